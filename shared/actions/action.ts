@@ -1,0 +1,46 @@
+import type { Definition } from "../definition/definition.ts";
+import type { Scope } from "../definition/scope.ts";
+import type { Tokens } from "../http/tokens.ts";
+import type { Clock } from "../ports/clock.ts";
+import type { FileStores } from "../ports/file-store.ts";
+import type { Http } from "../ports/http.ts";
+import type { SourceFile } from "../values/file.ts";
+import type { Json } from "../values/json.ts";
+import type { Masker } from "../values/masker.ts";
+
+/** What a trigger or an action needs to reach the outside. */
+export interface CallContext {
+  definition: Definition;
+  scope: Scope;
+  /** Learns each credential that a call uses, so that an echo of it is never shown. */
+  masker: Masker;
+  http: Http;
+  files: FileStores;
+  tokens: Tokens;
+  clock: Clock;
+  /** Until the invocation is killed. Infinite on one machine. */
+  timeLeftMs(): number;
+}
+
+export interface ActionContext extends CallContext {
+  /** The same for every repeat of this operation. */
+  idempotencyKey: string;
+  repeatable: boolean;
+  /** The item's file, where an earlier `move` left it. Null if the item is no file. */
+  file: SourceFile | null;
+  /** What an earlier attempt at this operation last noted, also in an earlier run of the chain. */
+  progress: string | undefined;
+  /** Stores a short note for later attempts, durably, ahead of something that cannot be undone. */
+  checkpoint(progress: string): Promise<void>;
+}
+
+export type ActionResult =
+  /** `file` tells where the item's file is now: elsewhere, or nowhere. */
+  | { status: "success"; output: Json; file?: SourceFile | null }
+  /** `done`: the work was already done. `differs`: other content is in the way, which blocks `delete` and `move`. */
+  | { status: "skipped"; output: Json; reason: "done" | "differs" }
+  /** Time ran short after a checkpoint that is further on than the last. The next invocation continues. */
+  | { status: "unfinished" };
+
+/** One attempt at one operation. It fails by throwing a `Failure`. */
+export type Action<Config> = (config: Config, context: ActionContext) => Promise<ActionResult>;

@@ -1,0 +1,46 @@
+import type { Blobs } from "../ports/blobs.ts";
+import type { Clock } from "../ports/clock.ts";
+import type { FileStores } from "../ports/file-store.ts";
+import type { Http } from "../ports/http.ts";
+import type { Ids } from "../ports/ids.ts";
+import type { Leases } from "../ports/leases.ts";
+import type { Queue } from "../ports/queue.ts";
+import type { Scheduler } from "../ports/scheduler.ts";
+import type { Secrets } from "../ports/secrets.ts";
+import type { Table } from "../ports/table.ts";
+import type { Telemetry } from "../ports/telemetry.ts";
+
+export interface Settings {
+  /** How long a finished chain is kept. */
+  retentionMs: number;
+  /** How many workers in a row may die on a run before it is set aside as a dead letter. */
+  maxCrashes: number;
+}
+
+/** Enough to accept an event. It is apart from `Host` so that the webhook function loads and is granted no more. */
+export interface Core {
+  table: Table;
+  queue: Queue;
+  blobs: Blobs;
+  secrets: Secrets;
+  clock: Clock;
+  ids: Ids;
+  telemetry: Telemetry;
+  settings: Settings;
+}
+
+/** Enough to do the work. */
+export interface Host extends Core {
+  scheduler: Scheduler;
+  leases: Leases;
+  http: Http;
+  files: FileStores;
+}
+
+/** The time that one invocation has. */
+export interface Budget {
+  /** Until the invocation is killed. Infinite on one machine. */
+  timeLeftMs(): number;
+  /** True once no further operation or page should be started. What remains goes back to the queue. */
+  isSpent(): boolean;
+}

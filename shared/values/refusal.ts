@@ -1,0 +1,27 @@
+export interface Issue {
+  /** Reads like `retry.after` or `steps.0.http.url`. */
+  path: string;
+  message: string;
+}
+
+export const REFUSAL_STATUS = {
+  invalid: 400,
+  unauthorized: 401,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  unavailable: 503,
+} as const;
+
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+/** A request that Mulligan turns down, in words meant for whoever sent it. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+    readonly issues: Issue[] = [],
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,23 @@
+import { defineConfig } from "vitest/config";
+
+/** Suites that need more than Node, or more than a moment. Each is a folder of `test/`. */
+const SEPARATE = ["aws", "sftp", "console", "slow"];
+
+const shared = { env: { AWS_EC2_METADATA_DISABLED: "true" }, testTimeout: 60_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: SEPARATE.map((name) => `test/${name}/**`),
+        },
+      },
+      ...SEPARATE.map((name) => ({ test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] } })),
+    ],
+  },
+});
