@@ -1,0 +1,17 @@
+import { Command } from "commander";
+import type { Context } from "../context.ts";
+import { manifest } from "../package.ts";
+import { addLocalCommands } from "./local.ts";
+
+/** The files of this folder only declare. Each command's code is loaded when it runs, so that every one starts fast. */
+export function createProgram(context: Context): Command {
+  const { stdout, stderr } = context.terminal;
+  const program = new Command("mulligan")
+    .description("Automations for when the other side fails.")
+    .version(manifest.version)
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
+    .showHelpAfterError("Add --help for options and examples.");
+  addLocalCommands(program, context);
+  return program;
+}
