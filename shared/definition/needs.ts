@@ -1,0 +1,20 @@
+import type { Step } from "./step.ts";
+
+/** The ids of the steps that `step` waits for directly. */
+export function needsOf(steps: readonly Step[], step: Step): string[] {
+  if (step.needs) return step.needs;
+  const ids = steps.map(({ id }) => id);
+  const earlier = ids.slice(0, ids.indexOf(step.id));
+  // These take the file away, so everything that might read it comes first.
+  const removesFile = step.action.type === "delete" || step.action.type === "move";
+  return removesFile ? earlier : earlier.slice(-1);
+}
+
+/** The ids of all steps that have ended before `step` begins, which are those whose output it can read. */
+export function ancestorsOf(steps: readonly Step[], step: Step): Set<string> {
+  const ancestors = new Set(needsOf(steps, step));
+  for (const earlier of steps.toReversed()) {
+    if (ancestors.has(earlier.id)) for (const id of needsOf(steps, earlier)) ancestors.add(id);
+  }
+  return ancestors;
+}

@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { DAY, HOUR, MINUTE } from "../values/duration.ts";
+import { connection } from "./connection.ts";
+import { duration, errorKind, expression } from "./fields.ts";
+import { request } from "./request.ts";
+import { step } from "./step.ts";
+import { trigger } from "./triggers/registry.ts";
+
+const MAX_STEPS = 50;
+const NOTICES = ["stopped", "gave_up", "trigger_failing"] as const;
+
+const retry = z.strictObject({
+  after: duration(HOUR, DAY).describe("The wait from a run's end to its retry."),
+  times: z.int().min(1).max(10).describe("How many retries at most."),
+  mode: z
+    .enum(["replan", "resume"])
+    .default("replan")
+    .describe("replan uses the current definition and lists files again; resume keeps the original ones."),
+});
+
+const penalty = z.strictObject({
+  on: z.array(errorKind).optional().describe("The kinds of error that earn a point. Default: timeout, connection."),
+  autoResume: duration(MINUTE, 30 * DAY)
+    .optional()
+    .describe("A stopped automation makes one trial in each such period."),
+});
+
+const notify = z.strictObject({
+  on: z
+    .array(z.enum(NOTICES))
+    .default([...NOTICES])
+    .describe("What to tell about."),
+  http: request.describe("The request to send. Its item is the notice."),
+});
+
+export const definitionSchema = z.strictObject({
+  $schema: z.string().optional().describe("Where an editor finds the JSON Schema."),
+  id: z
+    .string()
+    .regex(/^[a-z0-9-]{1,48}$/, "must be a-z, 0-9 and -, up to 48 of them, such as orders-to-crm")
+    .describe("The automation's name."),
+  description: z.string().optional().describe("What it is for."),
+  trigger: trigger.describe("What starts a run."),
+  filter: expression().optional().describe("Items for which this is not true are discarded."),
+  label: expression().optional().describe("Shown on the run, and searchable."),
+  steps: z
+    .array(step)
+    .min(1, "needs at least one step")
+    .max(MAX_STEPS, `has more than the limit of ${MAX_STEPS} steps`)
+    .describe("What is done with each item."),
+  retry: retry.optional().describe("Retries a run that failed, wholly or in part."),
+  penalty: penalty.prefault({}).describe("How the automation slows down and stops when the other side fails."),
+  notify: notify.optional().describe("Tells someone when the automation needs them."),
+  connections: z.array(connection).default([]).describe("SFTP logins."),
+});
+
+export type Definition = z.output<typeof definitionSchema>;

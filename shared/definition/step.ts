@@ -1,0 +1,59 @@
+import * as z from "zod";
+import { DAY, parseDuration } from "../values/duration.ts";
+import { ACTION_TYPES, ACTIONS, type StepAction } from "./actions/registry.ts";
+import { duration, errorKind, expression, oneOf } from "./fields.ts";
+
+const id = z
+  .string()
+  .regex(/^(?!__proto__$)\w{1,64}$/, "must be letters, digits and _, up to 64 of them, such as find_contact");
+
+const retry = z.strictObject({
+  delays: z.array(duration(0, DAY)).max(20).prefault(["15s", "30s", "60s"]).describe("The wait before each retry."),
+  on: z
+    .array(errorKind)
+    .optional()
+    .describe("The kinds of error to retry. Default: timeout, connection, rate_limited, server."),
+});
+
+const RATE = /^([1-9]\d{0,5})\/([1-9]\d{0,3})?([smhd])$/;
+const RATE_ERROR = "must be a count per period, like 5/s, 100/m, 10/30s or 1000/d";
+
+const rate = z.strictObject({
+  limit: z
+    .string(RATE_ERROR)
+    .regex(RATE, RATE_ERROR)
+    .transform((text) => {
+      const [, count, periods = "1", unit] = RATE.exec(text) as RegExpExecArray;
+      return { count: Number(count), perMs: parseDuration(`${periods}${unit}`) };
+    })
+    .describe("How many calls in what period, like 5/s or 10/30s."),
+  group: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/, "must be letters, digits, _, . and -, up to 64 of them")
+    .optional()
+    .describe("Steps that name the same group share the limit."),
+});
+
+const common = z.strictObject({
+  id: id.describe("The step's name. Later steps read its output as steps.ID."),
+  needs: z.array(z.string()).optional().describe("The earlier steps that must succeed first. Default: the one before."),
+  if: expression().optional().describe("The step is skipped unless this is true."),
+  each: expression().optional().describe("A list. The action is done once for each element."),
+  batch: z.int().min(1).max(10_000).optional().describe("Makes element a list of up to this many."),
+  continueOnError: z.boolean().default(false).describe("Lets the steps that need this one run and read its error."),
+  repeatable: z.boolean().default(true).describe("If false, a call that may have arrived is never sent again unasked."),
+  retry: retry.prefault({}).describe("How failed attempts are retried."),
+  rate: rate.optional().describe("A limit that holds across all runs."),
+});
+
+export type Step = z.output<typeof common> & { action: StepAction };
+
+export const step = common
+  .extend(z.object(ACTIONS).partial().shape)
+  .superRefine(oneOf(ACTION_TYPES, { required: true }))
+  .refine(({ batch, each }) => batch === undefined || each !== undefined, { path: ["batch"], error: "needs each" })
+  .transform((fields): Step => {
+    const type = ACTION_TYPES.find((name) => fields[name] !== undefined) as StepAction["type"];
+    const { [type]: config, ...rest } = fields;
+    return { ...rest, action: { type, config } } as Step;
+  });

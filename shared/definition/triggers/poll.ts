@@ -1,0 +1,30 @@
+import * as z from "zod";
+import type { Json } from "../../values/json.ts";
+import { expression, interval, MESSAGE } from "../fields.ts";
+import { request } from "../request.ts";
+
+export const poll = z.strictObject({
+  type: z.literal("poll").describe("Asks a URL at an interval, and runs once for each new item."),
+  every: interval.describe("The interval, in whole minutes."),
+  request: request.describe("What to ask. It can read cursor and page."),
+  format: z
+    .enum(["json", "xml", "feed", "csv", "text"])
+    .optional()
+    .describe("How to read the body. Default: by its content type."),
+  items: expression(MESSAGE)
+    .optional()
+    .describe("The items in an answer. Default: a feed's entries, an array's elements, otherwise the body."),
+  key: expression(["item", ...MESSAGE])
+    .optional()
+    .describe("An item's identity. Default: item.id, otherwise a hash of the item."),
+  firstPoll: z
+    .enum(["baseline", "run"])
+    .default("baseline")
+    .describe("Whether the items of the first poll start runs."),
+  cursor: expression(MESSAGE).optional().describe("The position to save for the next poll."),
+  initialCursor: (z.unknown() as z.ZodType<Json>).optional().describe("The position before one is saved."),
+  next: expression(MESSAGE).optional().describe("The next page's URL, or the value of page in the next request."),
+  newestFirst: z.boolean().default(false).describe("Ends paging at a page that holds nothing new."),
+});
+
+export type PollTrigger = z.output<typeof poll>;
