@@ -1,0 +1,37 @@
+import type { Readable } from "node:stream";
+
+/** Names are in lower case. A header that came several times is joined by commas, except `set-cookie`. */
+export type HttpHeaders = Record<string, string | string[]>;
+
+/** A body that is too large to hold. It is opened once for each time that it is sent. */
+export interface Upload {
+  size: number;
+  open(): Promise<Readable>;
+}
+
+export interface Outgoing {
+  url: URL;
+  method: string;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  body: Uint8Array | Upload | undefined;
+  /** The definition itself names this origin, so it may be private. An origin that comes from data must be public. */
+  literal: boolean;
+  /** For the whole exchange, up to the last byte of the answer. */
+  timeoutMs: number;
+}
+
+export interface Incoming<Body> {
+  status: number;
+  headers: HttpHeaders;
+  /** As it was sent, so possibly compressed. */
+  body: Body;
+}
+
+/** One request and its answer, whatever the status. Nothing is sent twice and no redirect is followed. Throws `Failure`. */
+export interface Http {
+  /** Fails as `invalid` once the body passes `maxBytes`. */
+  send(request: Outgoing, maxBytes: number): Promise<Incoming<Uint8Array>>;
+  /** The caller reads the body to its end or destroys it. If the answer breaks off, the stream fails with a `Failure`. */
+  open(request: Outgoing): Promise<Incoming<Readable>>;
+}
