@@ -1,0 +1,1 @@
+export const DICTIONARY = Buffer.from('"content-type":"application/json"');

@@ -1,0 +1,29 @@
+import type { IndexName } from "../../ports/table.ts";
+
+// DynamoDB bills attribute names as data, on every write.
+
+export interface KeyAttributes {
+  partition: string;
+  sort: string;
+}
+
+export const TABLE_KEY: KeyAttributes = { partition: "p", sort: "s" };
+
+export const INDEX_KEYS: Record<IndexName, KeyAttributes> = {
+  due: { partition: "dp", sort: "ds" },
+  list: { partition: "lp", sort: "ls" },
+  status: { partition: "sp", sort: "ss" },
+  label: { partition: "bp", sort: "bs" },
+};
+
+export const VERSION = "v";
+export const VALUE = "z";
+/** Whole seconds, for DynamoDB's time to live. */
+export const TIME_TO_LIVE = "t";
+export const EXPIRES_AT = "e";
+
+/**
+ * A partition takes 1,000 writes a second, and a run writes to one index partition up to four times.
+ * Part of the stored format: it may grow, but entries in a shard that is taken away would be lost.
+ */
+export const INDEX_SHARDS = 8;

@@ -1,0 +1,151 @@
+import {
+  BatchGetItemCommand,
+  ConditionalCheckFailedException,
+  DeleteItemCommand,
+  DynamoDBClient,
+  GetItemCommand,
+  PutItemCommand,
+  QueryCommand,
+  type QueryCommandInput,
+} from "@aws-sdk/client-dynamodb";
+import type { IndexEntry, IndexName, Key, Range, Row, Table, WriteResult } from "../../ports/table.ts";
+import { inBatches } from "./batches.ts";
+import { clientConfig } from "./client-config.ts";
+import { fromItem, fromKey, type Item, inShard, toItem, toKey, toSort } from "./table-item.ts";
+import { INDEX_KEYS, INDEX_SHARDS, type KeyAttributes, TABLE_KEY, VERSION } from "./table-layout.ts";
+
+const IS_ABSENT = `attribute_not_exists(${TABLE_KEY.partition})`;
+const IS_EXPECTED = `${VERSION} = :expected`;
+
+export class DynamoTable implements Table {
+  private readonly client = new DynamoDBClient(clientConfig());
+
+  constructor(private readonly name: string) {}
+
+  async get(key: Key): Promise<Row | null> {
+    const { Item } = await this.client.send(
+      new GetItemCommand({ TableName: this.name, Key: toKey(key), ConsistentRead: true }),
+    );
+    return Item ? fromItem(Item) : null;
+  }
+
+  async getMany(keys: Key[]): Promise<(Row | null)[]> {
+    const found = new Map<string, Row>();
+    // A batch that names a key twice is refused.
+    const distinct = [...new Map(keys.map((key) => [identity(key), toKey(key)])).values()];
+    await inBatches(distinct, 100, async (Keys) => {
+      const { Responses, UnprocessedKeys } = await this.client.send(
+        new BatchGetItemCommand({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } }),
+      );
+      for (const row of (Responses?.[this.name] ?? []).map(fromItem)) found.set(identity(row), row);
+      return UnprocessedKeys?.[this.name]?.Keys ?? [];
+    });
+    return keys.map((key) => found.get(identity(key)) ?? null);
+  }
+
+  async put(row: Row, expected: string | null): Promise<WriteResult> {
+    try {
+      await this.client.send(
+        new PutItemCommand({
+          TableName: this.name,
+          Item: toItem(row),
+          ConditionExpression: expected === null ? IS_ABSENT : IS_EXPECTED,
+          ExpressionAttributeValues: expected === null ? undefined : { ":expected": { S: expected } },
+          ReturnValuesOnConditionCheckFailure: "ALL_OLD",
+        }),
+      );
+      return { written: true };
+    } catch (error) {
+      if (!(error instanceof ConditionalCheckFailedException)) throw error;
+      const current = error.Item ? fromItem(error.Item) : null;
+      // The SDK repeats a write whose answer was lost, and the repeat then loses to the first.
+      return current?.version === row.version ? { written: true } : { written: false, current };
+    }
+  }
+
+  async delete(key: Key, expected?: string): Promise<boolean> {
+    try {
+      await this.client.send(
+        new DeleteItemCommand({
+          TableName: this.name,
+          Key: toKey(key),
+          ...(expected !== undefined && {
+            ConditionExpression: `${IS_ABSENT} OR ${IS_EXPECTED}`,
+            ExpressionAttributeValues: { ":expected": { S: expected } },
+          }),
+        }),
+      );
+      return true;
+    } catch (error) {
+      if (error instanceof ConditionalCheckFailedException) return false;
+      throw error;
+    }
+  }
+
+  async query(partition: string, range: Range): Promise<Row[]> {
+    const items = await this.read({ ...within(TABLE_KEY, partition, range), ConsistentRead: true }, range.limit);
+    return items.map(fromItem);
+  }
+
+  async count(partition: string): Promise<number> {
+    const query = { ...within(TABLE_KEY, partition, {}), TableName: this.name, ConsistentRead: true };
+    let count = 0;
+    let ExclusiveStartKey: Item | undefined;
+    do {
+      const page = await this.client.send(new QueryCommand({ ...query, Select: "COUNT", ExclusiveStartKey }));
+      count += page.Count ?? 0;
+      ExclusiveStartKey = page.LastEvaluatedKey;
+    } while (ExclusiveStartKey);
+    return count;
+  }
+
+  async queryIndex(index: IndexName, partition: string, range: Range): Promise<IndexEntry[]> {
+    const names = INDEX_KEYS[index];
+    const shards = await Promise.all(
+      Array.from({ length: INDEX_SHARDS }, (_, shard) =>
+        this.read({ ...within(names, inShard(partition, shard), range), IndexName: index }, range.limit),
+      ),
+    );
+    const direction = range.descending ? -1 : 1;
+    return shards
+      .flat()
+      .map((item) => ({ sort: fromKey(item, names).sort, key: fromKey(item) }))
+      .sort((a, b) => direction * Buffer.compare(Buffer.from(a.sort), Buffer.from(b.sort)))
+      .slice(0, range.limit);
+  }
+
+  /** A page ends at 1 MB, however many items were asked for. */
+  private async read(query: Partial<QueryCommandInput>, limit: number): Promise<Item[]> {
+    const items: Item[] = [];
+    let ExclusiveStartKey: Item | undefined;
+    while (items.length < limit) {
+      const page = await this.client.send(
+        new QueryCommand({ ...query, TableName: this.name, Limit: limit - items.length, ExclusiveStartKey }),
+      );
+      items.push(...(page.Items ?? []));
+      ExclusiveStartKey = page.LastEvaluatedKey;
+      if (!ExclusiveStartKey) break;
+    }
+    return items;
+  }
+}
+
+function within(
+  names: KeyAttributes,
+  partition: string,
+  { after, descending }: Omit<Range, "limit">,
+): Partial<QueryCommandInput> {
+  const behind = after === undefined ? "" : ` AND ${names.sort} ${descending ? "<" : ">"} :after`;
+  return {
+    KeyConditionExpression: `${names.partition} = :partition${behind}`,
+    ExpressionAttributeValues: {
+      ":partition": { S: partition },
+      ...(after !== undefined && { ":after": toSort(after) }),
+    },
+    ScanIndexForward: !descending,
+  };
+}
+
+function identity({ partition, sort }: Key): string {
+  return JSON.stringify([partition, sort]);
+}
