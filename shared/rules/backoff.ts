@@ -1,0 +1,28 @@
+import { HOUR } from "../values/duration.ts";
+import type { ErrorKind, Failure } from "../values/failure.ts";
+
+/** The errors that may pass by themselves. */
+const RETRIED: readonly ErrorKind[] = ["timeout", "connection", "rate_limited", "server"];
+
+export interface RetryPolicy {
+  repeatable: boolean;
+  retry: { delays: readonly number[]; on?: readonly ErrorKind[] | undefined };
+}
+
+/** How long the other side asked to be left alone, within reason. */
+export function requestedWait(failure: Failure): number {
+  return Math.min(failure.details.retryAfterMs ?? 0, HOUR);
+}
+
+/** True if only a person may decide to send this again. */
+export function needsPerson(step: RetryPolicy, failure: Failure): boolean {
+  return !step.repeatable && !failure.details.unsent;
+}
+
+/** The wait after the `attempts`th attempt failed, or null if the failure is final. */
+export function retryDelay(step: RetryPolicy, attempts: number, failure: Failure): number | null {
+  const { delays, on = RETRIED } = step.retry;
+  const delay = delays[attempts - 1];
+  if (delay === undefined || !on.includes(failure.kind) || needsPerson(step, failure)) return null;
+  return Math.max(delay, requestedWait(failure));
+}

@@ -1,0 +1,44 @@
+import { cellOf, emptySheet, isDone, type Sheet, slotsOf } from "./sheet.ts";
+
+export interface CarryOptions {
+  /** Steps whose finished work is forgotten, so that it is done again. */
+  redo: ReadonlySet<string>;
+  /** Whether an unfinished `each` keeps the elements it had, or is evaluated anew. */
+  keepElements: boolean;
+}
+
+/** The sheet that a retry starts from: the same items, what was done for them, and nothing of what failed. */
+export function carryOver(previous: Sheet, { redo, keepElements }: CarryOptions): Sheet {
+  const sheet = emptySheet();
+  sheet.items = previous.items.map((item) => ({ ...item }));
+
+  for (const [cell, operation] of Object.entries(previous.operations)) {
+    const { step } = parseCell(cell);
+    if (redo.has(step)) continue;
+    if (isDone(operation)) sheet.operations[cell] = { ...operation, carried: true };
+    else if (operation.progress)
+      sheet.operations[cell] = { status: "pending", attempts: 0, progress: operation.progress };
+  }
+  for (const [cell, elements] of Object.entries(previous.elements)) {
+    const { item, step } = parseCell(cell);
+    const finished = slotsOf(previous, item, step).every((slot) => isDone(slot.operation));
+    if (!redo.has(step) && (finished || keepElements)) sheet.elements[cell] = elements;
+  }
+  return sheet;
+}
+
+export function owesWork(sheet: Sheet, item: number, steps: readonly { id: string }[]): boolean {
+  return steps.some(({ id }) => slotsOf(sheet, item, id).some((slot) => !isDone(slot.operation)));
+}
+
+/** True if the chain itself moved or deleted the item's file, or got so far that it may have. */
+export function mayHaveRemovedFile(sheet: Sheet, item: number): boolean {
+  return Object.entries(sheet.operations).some(
+    ([cell, { file, progress }]) => cell.startsWith(cellOf(item, "")) && (file !== undefined || progress !== undefined),
+  );
+}
+
+function parseCell(cell: string): { item: number; step: string } {
+  const [item, step = ""] = cell.split("/");
+  return { item: Number(item), step };
+}

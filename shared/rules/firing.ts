@@ -1,0 +1,51 @@
+import { nextCronTime } from "../definition/cron.ts";
+import type { Trigger } from "../definition/definition.ts";
+import { MINUTE } from "../values/duration.ts";
+import { delayOf } from "./penalty.ts";
+import type { Standing } from "./standing.ts";
+
+export interface Firings {
+  /** When the trigger took its present type and `cron`. Earlier firings were another trigger's. */
+  triggerSince: number;
+  lastFiredAt: number | null;
+  /** The source asked not to be called before this. */
+  notBefore: number | null;
+}
+
+/** `every` plus the level's delay, or null if the trigger has no `every`. */
+export function intervalOf(trigger: Trigger, points: number): number | null {
+  return "every" in trigger && trigger.every !== undefined ? trigger.every + delayOf(points) : null;
+}
+
+/** A time in the past means at once. Null if the trigger does not fire by the clock, or not in this state. */
+export function nextFireTime(trigger: Trigger, standing: Standing, firings: Firings): number | null {
+  if (standing.state !== "active") return null;
+  const { triggerSince, lastFiredAt, notBefore } = firings;
+  if ("cron" in trigger && trigger.cron !== undefined) {
+    // An appointment missed while paused or stopped is not made up. One missed while the host was down is.
+    return nextCronTime(trigger.cron, trigger.timezone, Math.max(triggerSince, standing.since, lastFiredAt ?? 0));
+  }
+  const interval = intervalOf(trigger, standing.points);
+  if (interval === null) return null;
+  if (lastFiredAt !== null && lastFiredAt >= triggerSince) return Math.max(lastFiredAt + interval, notBefore ?? 0);
+  return trigger.type === "schedule" ? triggerSince + interval : triggerSince;
+}
+
+/** Periods count from the stop. */
+export function nextTrialTime(
+  period: number | undefined,
+  standing: Standing,
+  lastTrialAt: number | null,
+): number | null {
+  if (standing.state !== "stopped" || period === undefined) return null;
+  const tried = Math.max(0, (lastTrialAt ?? 0) - standing.since);
+  return standing.since + (Math.floor(tried / period) + 1) * period;
+}
+
+/**
+ * The time a firing goes by. A tick comes up to a minute late, which must not shift the series;
+ * after a longer gap the missed ticks become one, and the series starts again from now.
+ */
+export function firingTime(plannedAt: number, interval: number | null, now: number): number {
+  return now - plannedAt < Math.min(interval ?? MINUTE, 1.5 * MINUTE) ? plannedAt : now;
+}

@@ -1,0 +1,34 @@
+import { digest } from "../values/digest.ts";
+import { Failure } from "../values/failure.ts";
+
+/** Enough of the pages read so far to notice that paging goes in circles. Its size grows with their logarithm. */
+export interface Trail {
+  pages: number;
+  emptyInARow: number;
+  /** `[page number, digest]` of pages' contents and of their links. */
+  marks: [number, string][];
+}
+
+export const NO_TRAIL: Trail = { pages: 0, emptyInARow: 0, marks: [] };
+
+const RECENT_PAGES = 8;
+const MAX_EMPTY_PAGES = 100;
+
+/** Adds a page that points to a further one. Throws if following it would never end. */
+export function extendTrail(trail: Trail, keys: string[], next: string): Trail {
+  const pages = trail.pages + 1;
+  const found = [digest([next], 12), ...(keys.length > 0 ? [digest(keys, 12)] : [])];
+  if (trail.marks.some(([, mark]) => found.includes(mark))) {
+    throw new Failure(
+      "invalid",
+      `Paging goes in circles: page ${pages} repeats an earlier page or points back to one.`,
+    );
+  }
+  const emptyInARow = keys.length > 0 ? 0 : trail.emptyInARow + 1;
+  if (emptyInARow >= MAX_EMPTY_PAGES) {
+    throw new Failure("invalid", `Paging does not end: ${MAX_EMPTY_PAGES} empty pages in a row each point to another.`);
+  }
+  // Keeping the pages at powers of two finds a circle of any length by its second or third lap.
+  const kept = trail.marks.filter(([page]) => page > pages - RECENT_PAGES || Number.isInteger(Math.log2(page)));
+  return { pages, emptyInARow, marks: [...kept, ...found.map((mark): [number, string] => [pages, mark])] };
+}

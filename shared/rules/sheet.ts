@@ -1,0 +1,112 @@
+import type { ErrorInfo } from "../values/failure.ts";
+import type { SourceFile } from "../values/file.ts";
+
+export type OperationStatus = "success" | "skipped" | "failure" | "blocked" | "pending";
+
+/** Users' data is kept as JSON text, so that no digit of it is lost on the way to storage. */
+export type JsonText = string;
+
+export interface PlanItem {
+  /** Not set on a file. */
+  value?: JsonText;
+  /** What `trigger` holds besides `time`. */
+  trigger?: JsonText;
+  file?: SourceFile;
+  /** The item has left the plan. It stays on the sheet so that the chain remembers what was done for it. */
+  absent?: true;
+  /** The filter failed on this file. Its steps fail for that reason, and other files go on. */
+  problem?: ErrorInfo;
+}
+
+export interface Operation {
+  status: OperationStatus;
+  attempts: number;
+  /** When a pending operation may be tried again. */
+  at?: number;
+  output?: JsonText;
+  /** The output with secrets masked, if that differs. */
+  shown?: JsonText;
+  error?: ErrorInfo;
+  /** A copy was skipped over different content. */
+  differs?: true;
+  /** Where this operation left the item's file. */
+  file?: SourceFile | null;
+  /** An unrepeatable call was about to be made, and no outcome has been recorded. */
+  sending?: true;
+  /** An action's note to its later attempts. It holds only for the idempotency key it was made under. */
+  progress?: { key: string; note: string };
+  /** Done by an earlier run of the chain: readable by later steps, and no row of this run's log. */
+  carried?: true;
+}
+
+export interface Element {
+  /** From the element's content, so that a retry knows it wherever in the list it stands. */
+  id: string;
+  value: JsonText;
+}
+
+/** Some items of a plan, and what has become of their operations. An operation that is not on it is untouched. */
+export interface Sheet {
+  items: PlanItem[];
+  /** By `cellOf`. */
+  operations: Record<string, Operation>;
+  /** What each `each` yielded, by the step's `cellOf`. */
+  elements: Record<string, Element[]>;
+}
+
+/** One step applied to one item, or to one of its elements. */
+export interface Slot {
+  cell: string;
+  operation: Operation;
+  element?: Element & { index: number };
+}
+
+const UNTOUCHED: Operation = { status: "pending", attempts: 0 };
+
+export function emptySheet(): Sheet {
+  return { items: [], operations: {}, elements: {} };
+}
+
+/** Writes `later` over `sheet`. */
+export function overlay(sheet: Sheet, later: Sheet): Sheet {
+  sheet.items.push(...later.items);
+  Object.assign(sheet.operations, later.operations);
+  Object.assign(sheet.elements, later.elements);
+  return sheet;
+}
+
+export function cellOf(item: number, step: string): string {
+  return `${item}/${step}`;
+}
+
+export function operationAt(sheet: Sheet, cell: string): Operation {
+  return sheet.operations[cell] ?? UNTOUCHED;
+}
+
+/** A step is one operation, until its `each` has yielded elements. */
+export function slotsOf(sheet: Sheet, item: number, step: string): Slot[] {
+  const whole = cellOf(item, step);
+  const elements = sheet.elements[whole];
+  if (!elements) return [{ cell: whole, operation: operationAt(sheet, whole) }];
+  return elements.map((element, index) => {
+    const cell = `${whole}/${element.id}`;
+    return { cell, operation: operationAt(sheet, cell), element: { ...element, index } };
+  });
+}
+
+export function isDone({ status }: Operation): boolean {
+  return status === "success" || status === "skipped";
+}
+
+/** The rows that a sheet adds to its run's log. */
+export function* rowsOf(
+  sheet: Sheet,
+  steps: readonly { id: string }[],
+): Generator<Slot & { item: PlanItem; step: string }> {
+  for (const [index, item] of sheet.items.entries()) {
+    if (item.absent) continue;
+    for (const { id } of steps) {
+      for (const slot of slotsOf(sheet, index, id)) if (!slot.operation.carried) yield { ...slot, item, step: id };
+    }
+  }
+}
