@@ -1,0 +1,56 @@
+import fs from "node:fs";
+import path from "node:path";
+import Sqlite from "libsql";
+import { Database } from "./database.ts";
+
+export const OWNER_ONLY = 0o600;
+
+export interface DataFolder {
+  database: Database;
+  close(): void;
+}
+
+/** Creates the folder if need be, and claims it for this process. */
+export function openDataFolder(folder: string, options: { scratch?: boolean } = {}): DataFolder {
+  const created = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  // It often lies in a project, and it holds secrets.
+  if (created) fs.writeFileSync(path.join(folder, ".gitignore"), "*\n", { mode: OWNER_ONLY });
+  const lock = claim(folder);
+  try {
+    const database = new Database(privateFile(folder, "mulligan.db"), options);
+    return {
+      database,
+      close() {
+        database.close();
+        lock.close();
+      },
+    };
+  } catch (error) {
+    lock.close();
+    throw error;
+  }
+}
+
+/** SQLite's file lock is the system's, so it ends with the process however that dies. */
+function claim(folder: string): Sqlite.Database {
+  const lock = new Sqlite(privateFile(folder, "lock"));
+  try {
+    lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return lock;
+  } catch (error) {
+    lock.close();
+    if ((error as { code?: string }).code !== "SQLITE_BUSY") throw error;
+    throw new Error(
+      `Another Mulligan server is already using ${path.resolve(folder)}. Stop it, or choose another data folder.`,
+    );
+  }
+}
+
+/** SQLite gives its journal files the same permissions. */
+function privateFile(folder: string, name: string): string {
+  const file = path.resolve(folder, name);
+  // An existing file is not opened: closing it again would drop the locks that this process has on it.
+  if (fs.existsSync(file)) fs.chmodSync(file, OWNER_ONLY);
+  else fs.writeFileSync(file, "", { mode: OWNER_ONLY, flag: "a" });
+  return file;
+}

@@ -1,0 +1,103 @@
+import Sqlite from "libsql";
+import { createSchema } from "./schema.ts";
+
+export type Value = string | number | null;
+
+interface Write {
+  /** Runs inside the transaction, and returns what to do once that is on disk. */
+  apply(): () => void;
+  reject(error: unknown): void;
+}
+
+/** Keeps one commit from holding up the event loop for more than some milliseconds. */
+const MAX_WRITES_PER_COMMIT = 1000;
+
+/**
+ * The SQLite file. Writes asked for in one turn of the event loop share a transaction, and so one sync.
+ * A transaction begins and ends without yielding, which is why no read can see into it.
+ */
+export class Database {
+  private readonly sqlite: Sqlite.Database;
+  private readonly statements = new Map<string, Sqlite.Statement>();
+  private readonly writes: Write[] = [];
+
+  /** With `scratch`, nothing is synced: a power cut may then lose or damage the file. */
+  constructor(file: string, { scratch = false }: { scratch?: boolean } = {}) {
+    // The timeout is for a backup tool that holds a lock for a moment.
+    this.sqlite = new Sqlite(file, { timeout: 2000 });
+    try {
+      this.sqlite.exec(`
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = ${scratch ? "OFF" : "FULL"};
+        PRAGMA cache_size = -16000;
+        PRAGMA wal_autocheckpoint = 4000;
+        PRAGMA journal_size_limit = 33554432;
+      `);
+      createSchema(this.sqlite, file);
+    } catch (error) {
+      this.sqlite.close();
+      throw error;
+    }
+  }
+
+  get<Columns>(sql: string, ...values: Value[]): Columns | undefined {
+    return this.prepare(sql).get(values) as Columns | undefined;
+  }
+
+  all<Columns>(sql: string, ...values: Value[]): Columns[] {
+    return this.prepare(sql).all(values) as Columns[];
+  }
+
+  /** For use inside `write`. Returns the number of rows changed. */
+  run(sql: string, ...values: Value[]): number {
+    return this.prepare(sql).run(values).changes;
+  }
+
+  /** Resolves once what `change` did is on disk. If the commit fails, every write in it fails. */
+  write<Result>(change: () => Result): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const apply = (): (() => void) => {
+        const result = change();
+        return () => resolve(result);
+      };
+      if (this.writes.push({ apply, reject }) === 1) setImmediate(() => this.commit());
+    });
+  }
+
+  close(): void {
+    try {
+      // libsql lets go of the file only when its statements are collected, too late for SQLite's own last checkpoint.
+      this.sqlite.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // On a full disk the log stays as it is, and the next start reads it.
+    }
+    this.statements.clear();
+    this.sqlite.close();
+  }
+
+  private commit(): void {
+    const writes = this.writes.splice(0, MAX_WRITES_PER_COMMIT);
+    if (this.writes.length > 0) setImmediate(() => this.commit());
+    try {
+      this.run("BEGIN IMMEDIATE");
+      const answers = writes.map((write) => write.apply());
+      this.run("COMMIT");
+      for (const answer of answers) answer();
+    } catch (error) {
+      for (const write of writes) write.reject(error);
+      // SQLite has already rolled back after some errors.
+      if (this.sqlite.open && this.sqlite.inTransaction) this.sqlite.exec("ROLLBACK");
+    }
+  }
+
+  private prepare(sql: string): Sqlite.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      if (!this.sqlite.open) throw new Error("The database is closed.");
+      statement = this.sqlite.prepare(sql);
+      if (sql.startsWith("SELECT")) statement.raw(true);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,37 @@
+import type Sqlite from "libsql";
+import { INDEX_NAMES } from "../../ports/table.ts";
+
+/** The layout of the file. What a row's value holds has a version of its own. */
+export const SCHEMA_VERSION = 1;
+
+const indexColumns = INDEX_NAMES.map((name) => `${name}_partition TEXT, ${name}_sort TEXT`);
+const indexes = INDEX_NAMES.map(
+  (name) => `CREATE INDEX by_${name} ON records (${name}_partition, ${name}_sort) WHERE ${name}_partition IS NOT NULL;`,
+);
+
+// Records lie in the order of their creation, so those being worked on share a few pages however many are stored.
+const SCHEMA = `
+  CREATE TABLE records (
+    id INTEGER PRIMARY KEY,
+    partition TEXT NOT NULL,
+    sort TEXT NOT NULL,
+    version TEXT NOT NULL,
+    expires_at INTEGER,
+    ${indexColumns.join(", ")},
+    value TEXT NOT NULL,
+    UNIQUE (partition, sort)
+  );
+  CREATE INDEX by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+  ${indexes.join("\n")}
+  CREATE TABLE blobs (name TEXT PRIMARY KEY, text TEXT NOT NULL);
+  CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE schedules (owner TEXT PRIMARY KEY, tick TEXT NOT NULL, next_at INTEGER NOT NULL) WITHOUT ROWID;
+`;
+
+export function createSchema(sqlite: Sqlite.Database, file: string): void {
+  const [version] = sqlite.prepare("PRAGMA user_version").raw(true).get() as [number];
+  if (version > SCHEMA_VERSION) {
+    throw new Error(`${file} has schema ${version}, and this release reads up to ${SCHEMA_VERSION}. Upgrade Mulligan.`);
+  }
+  if (version === 0) sqlite.exec(`BEGIN; ${SCHEMA} PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT;`);
+}

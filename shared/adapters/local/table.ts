@@ -1,0 +1,128 @@
+import {
+  INDEX_NAMES,
+  type IndexEntry,
+  type IndexName,
+  type Key,
+  type Range,
+  type Row,
+  type Table,
+  type WriteResult,
+} from "../../ports/table.ts";
+import type { Database, Value } from "./database.ts";
+
+/** The columns that indexes are built on, in the order of `placeOf`. */
+const PLACE = ["expires_at", ...INDEX_NAMES.flatMap((name) => [`${name}_partition`, `${name}_sort`])];
+
+// Keys come back as JSON because libsql cuts a text column short at a NUL.
+const HEAD = `json_array(id, sort, version, ${PLACE.join(", ")})`;
+type Head = [id: number, sort: string, version: string, ...place: Value[]];
+type Columns = [head: string, value: string];
+
+const BY_KEY = "FROM records WHERE partition = ? AND sort = ?";
+const SELECT_ROW = `SELECT ${HEAD}, value ${BY_KEY}`;
+const SELECT_HEAD = `SELECT ${HEAD} ${BY_KEY}`;
+const INSERT = `INSERT INTO records (partition, sort, version, value, ${PLACE.join(", ")})
+  VALUES (?, ?, ?, ?${", ?".repeat(PLACE.length)})`;
+
+export class SqliteTable implements Table {
+  /** Hears of each row once it is on disk. */
+  onWritten: (row: Row) => void = () => {};
+
+  constructor(private readonly database: Database) {}
+
+  async get(key: Key): Promise<Row | null> {
+    return this.read(key);
+  }
+
+  async getMany(keys: Key[]): Promise<(Row | null)[]> {
+    return keys.map((key) => this.read(key));
+  }
+
+  async put(row: Row, expected: string | null): Promise<WriteResult> {
+    const result = await this.database.write(() => this.writeIf(row, expected));
+    if (result.written) this.onWritten(row);
+    return result;
+  }
+
+  delete({ partition, sort }: Key, expected?: string): Promise<boolean> {
+    return this.database.write(() => {
+      const sql = `DELETE ${BY_KEY} AND version = coalesce(?, version)`;
+      return this.database.run(sql, partition, sort, expected ?? null) > 0 || !this.read({ partition, sort });
+    });
+  }
+
+  async query(partition: string, range: Range): Promise<Row[]> {
+    const found = this.scan<Columns>(`${HEAD}, value`, "", partition, range);
+    return found.map((columns) => toRow(partition, columns));
+  }
+
+  async count(partition: string): Promise<number> {
+    return this.database.get<[number]>("SELECT count(*) FROM records WHERE partition = ?", partition)?.[0] ?? 0;
+  }
+
+  async queryIndex(index: IndexName, partition: string, range: Range): Promise<IndexEntry[]> {
+    const entry = `json_object('sort', ${index}_sort, 'key', json_object('partition', partition, 'sort', sort))`;
+    return this.scan<[string]>(entry, `${index}_`, partition, range).map(([json]) => JSON.parse(json));
+  }
+
+  /** Removes up to `limit` rows that had expired by `now`, and tells how many. */
+  removeExpired(now: number, limit: number): Promise<number> {
+    const sql = "DELETE FROM records WHERE id IN (SELECT id FROM records WHERE expires_at <= ? LIMIT ?)";
+    return this.database.write(() => this.database.run(sql, now, limit));
+  }
+
+  private read({ partition, sort }: Key): Row | null {
+    const columns = this.database.get<Columns>(SELECT_ROW, partition, sort);
+    return columns ? toRow(partition, columns) : null;
+  }
+
+  private writeIf(row: Row, expected: string | null): WriteResult {
+    const found = this.database.get<[string]>(SELECT_HEAD, row.partition, row.sort);
+    if (!found) {
+      if (expected !== null) return { written: false, current: null };
+      this.database.run(INSERT, row.partition, row.sort, row.version, row.value, ...placeOf(row));
+      return { written: true };
+    }
+    const [id, , version, ...place] = JSON.parse(found[0]) as Head;
+    if (version === expected) this.update(id, row, place);
+    else if (version !== row.version) return { written: false, current: this.read(row) };
+    return { written: true };
+  }
+
+  /** SQLite rewrites an index entry whenever its column is named, so only the columns that changed are. */
+  private update(id: number, row: Row, before: Value[]): void {
+    let assignments = "version = ?, value = ?";
+    const values: Value[] = [row.version, row.value];
+    for (const [column, value] of placeOf(row).entries()) {
+      if (value === before[column]) continue;
+      assignments += `, ${PLACE[column]} = ?`;
+      values.push(value);
+    }
+    this.database.run(`UPDATE records SET ${assignments} WHERE id = ?`, ...values, id);
+  }
+
+  private scan<Found>(columns: string, prefix: string, partition: string, range: Range): Found[] {
+    const { after, descending, limit } = range;
+    const behind = after === undefined ? "" : `AND ${prefix}sort ${descending ? "<" : ">"} ?`;
+    const sql = `SELECT ${columns} FROM records WHERE ${prefix}partition = ? ${behind}
+      ORDER BY ${prefix}sort ${descending ? "DESC" : "ASC"} LIMIT ?`;
+    return this.database.all<Found>(sql, partition, ...(after === undefined ? [] : [after]), limit);
+  }
+}
+
+function placeOf({ expiresAt, indexes }: Row): Value[] {
+  const place: Value[] = [expiresAt ?? null];
+  for (const name of INDEX_NAMES) place.push(indexes[name]?.partition ?? null, indexes[name]?.sort ?? null);
+  return place;
+}
+
+function toRow(partition: string, [head, value]: Columns): Row {
+  const [, sort, version, expiresAt, ...keys] = JSON.parse(head) as Head;
+  const row: Row = { partition, sort, version, value, indexes: {} };
+  if (expiresAt !== null) row.expiresAt = expiresAt as number;
+  for (const [position, name] of INDEX_NAMES.entries()) {
+    const key = { partition: keys[2 * position], sort: keys[2 * position + 1] };
+    if (key.partition !== null) row.indexes[name] = key as Key;
+  }
+  return row;
+}
