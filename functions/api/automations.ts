@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { automationResource, historyResource } from "../../shared/api/resources.ts";
+import { parseDefinition } from "../../shared/definition/definition.ts";
+import {
+  applyAutomation,
+  deleteAutomation,
+  pauseAutomation,
+  resumeAutomation,
+  rotateWebhook,
+} from "../../shared/engine/automations/commands.ts";
+import { listAutomations, listHistory, showAutomation } from "../../shared/engine/views/automations.ts";
+import { DAY } from "../../shared/values/duration.ts";
+import { definitionBody, duration, listQuery, nothing } from "./fields.ts";
+import { listOf, ok, type Route, route } from "./route.ts";
+
+export const automationRoutes: Route[] = [
+  route(
+    {
+      method: "get",
+      path: "/automations",
+      summary: "List the automations",
+      query: listQuery,
+      answers: { 200: listOf(automationResource) },
+    },
+    async ({ host, query, baseUrl }) => ok(await listAutomations(host, query, baseUrl)),
+  ),
+  route(
+    { method: "get", path: "/automations/{id}", summary: "Show an automation", answers: { 200: automationResource } },
+    async ({ host, params, baseUrl }) => ok(await showAutomation(host, params.id, baseUrl)),
+  ),
+  route(
+    {
+      method: "put",
+      path: "/automations/{id}",
+      summary: "Create or change an automation",
+      body: definitionBody,
+      answers: { 200: automationResource, 201: automationResource },
+    },
+    async ({ host, params, body, baseUrl }) => {
+      const { created } = await applyAutomation(host, params.id, body);
+      return { status: created ? 201 : 200, body: await showAutomation(host, params.id, baseUrl) };
+    },
+  ),
+  route(
+    {
+      method: "delete",
+      path: "/automations/{id}",
+      summary: "Delete an automation with its runs",
+      answers: { 200: nothing },
+    },
+    async ({ host, params }) => {
+      await deleteAutomation(host, params.id);
+      return ok({});
+    },
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/pause",
+      summary: "Stop all calls, and hold what arrives",
+      answers: { 200: automationResource },
+    },
+    async ({ host, params, baseUrl }) => {
+      await pauseAutomation(host, params.id);
+      return ok(await showAutomation(host, params.id, baseUrl));
+    },
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/resume",
+      summary: "Clear the points, and release the held runs",
+      answers: { 200: automationResource },
+    },
+    async ({ host, params, baseUrl }) => {
+      await resumeAutomation(host, params.id);
+      return ok(await showAutomation(host, params.id, baseUrl));
+    },
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/rotate",
+      summary: "Replace the webhook URL",
+      body: z.strictObject({
+        grace: duration
+          .refine((ms) => ms <= 365 * DAY, "must be 365d at most")
+          .optional()
+          .describe("How long the old URL goes on working."),
+      }),
+      answers: { 200: automationResource },
+    },
+    async ({ host, params, body, baseUrl }) => {
+      await rotateWebhook(host, params.id, body.grace ?? 0);
+      return ok(await showAutomation(host, params.id, baseUrl));
+    },
+  ),
+  route(
+    {
+      method: "get",
+      path: "/automations/{id}/history",
+      summary: "List the changes of points and state, newest first",
+      query: listQuery,
+      answers: { 200: listOf(historyResource) },
+    },
+    async ({ host, params, query }) => ok(await listHistory(host, params.id, query)),
+  ),
+  route(
+    {
+      method: "post",
+      path: "/validate",
+      summary: "Check a definition without applying it",
+      body: definitionBody,
+      answers: { 200: z.object({ id: z.string() }) },
+    },
+    async ({ body }) => ok({ id: parseDefinition(body).id }),
+  ),
+];

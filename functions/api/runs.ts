@@ -1,0 +1,125 @@
+import { z } from "zod";
+import {
+  OPERATION_STATUSES,
+  operationResource,
+  RUN_STATUSES,
+  runDetailResource,
+  runResource,
+} from "../../shared/api/resources.ts";
+import { retryFailed } from "../../shared/engine/automations/commands.ts";
+import { cancelRun, redrive, retryRun } from "../../shared/engine/runs/commands.ts";
+import { runNow } from "../../shared/engine/triggers/run-now.ts";
+import { listOperations, listRuns, showRun } from "../../shared/engine/views/runs.ts";
+import { DURATION_PATTERN, parseDuration } from "../../shared/values/duration.ts";
+import type { Json } from "../../shared/values/json.ts";
+import { listQuery } from "./fields.ts";
+import { accepted, listOf, ok, type Route, route } from "./route.ts";
+
+const runNowBody = z
+  .strictObject({
+    item: z.unknown().optional().describe("Run the steps on this item."),
+    files: z.array(z.string().min(1)).min(1).optional().describe("Run them on these paths below `from`."),
+  })
+  .refine(({ item, files }) => item === undefined || files === undefined, "give `item` or `files`, not both");
+
+const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+const since = z
+  .string()
+  .refine(
+    (text) => DURATION_PATTERN.test(text) || isoTime.safeParse(text).success,
+    "must be a time such as 2027-01-04T00:00:00Z, or a duration such as 2d",
+  )
+  .describe("An ISO 8601 time, or a duration back from now.");
+
+function timeOf(text: string, now: number): number {
+  return DURATION_PATTERN.test(text) ? Math.max(0, now - parseDuration(text)) : Date.parse(text);
+}
+
+export const runRoutes: Route[] = [
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/run",
+      summary: "Fire an automation now",
+      body: runNowBody,
+      answers: { 202: z.object({ runIds: z.array(z.string()) }) },
+    },
+    async ({ host, params, body, budget }) => {
+      return accepted({ runIds: await runNow(host, params.id, body as { item?: Json; files?: string[] }, budget) });
+    },
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/retry",
+      summary: "Retry, in the background, every chain that ended with failures",
+      body: z.strictObject({ since: since.optional() }),
+      answers: { 202: z.object({ since: z.iso.datetime().nullable() }) },
+    },
+    async ({ host, params, body }) => {
+      const time = body.since === undefined ? undefined : timeOf(body.since, host.clock.now());
+      await retryFailed(host, params.id, time);
+      return accepted({ since: time === undefined ? null : new Date(time).toISOString() });
+    },
+  ),
+  route(
+    {
+      method: "get",
+      path: "/automations/{id}/runs",
+      summary: "List the runs, newest first",
+      query: listQuery.extend({ status: z.enum(RUN_STATUSES).optional(), label: z.string().optional() }),
+      answers: { 200: listOf(runResource) },
+    },
+    async ({ host, params, query }) => ok(await listRuns(host, params.id, query)),
+  ),
+  route(
+    {
+      method: "get",
+      path: "/automations/{id}/runs/{run}",
+      summary: "Show a run with its item and chain",
+      answers: { 200: runDetailResource },
+    },
+    async ({ host, params }) => ok(await showRun(host, params.id, params.run)),
+  ),
+  route(
+    {
+      method: "get",
+      path: "/automations/{id}/runs/{run}/operations",
+      summary: "Read a run's log",
+      query: listQuery.extend({ status: z.enum(OPERATION_STATUSES).optional() }),
+      answers: { 200: listOf(operationResource) },
+    },
+    async ({ host, params, query }) => ok(await listOperations(host, params.id, params.run, query)),
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/runs/{run}/retry",
+      summary: "Retry the newest run of a chain",
+      body: z.strictObject({
+        mode: z.enum(["replan", "resume"]).optional(),
+        from: z.string().optional().describe("Also redo this step, and all that depend on it."),
+      }),
+      answers: { 202: runResource },
+    },
+    async ({ host, params, body }) => accepted(await retryRun(host, params.id, params.run, body)),
+  ),
+  route(
+    {
+      method: "post",
+      path: "/automations/{id}/runs/{run}/cancel",
+      summary: "End an unfinished run, or drop a finished run's pending retry",
+      answers: { 200: runResource },
+    },
+    async ({ host, params }) => ok(await cancelRun(host, params.id, params.run)),
+  ),
+  route(
+    {
+      method: "post",
+      path: "/redrive",
+      summary: "Bring dead letters back",
+      answers: { 200: z.object({ runs: z.int(), messages: z.int() }) },
+    },
+    async ({ host }) => ok(await redrive(host)),
+  ),
+];

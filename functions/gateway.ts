@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { Telemetry } from "../shared/ports/telemetry.ts";
+import { type Issue, REFUSAL_STATUS, Refusal } from "../shared/values/refusal.ts";
+import type { Invocation } from "./budget.ts";
+import { type Handler, handler } from "./handler.ts";
+
+/** What Mulligan reads of API Gateway's payload format 2.0. */
+const gatewayEvent = z.object({
+  rawPath: z.string(),
+  rawQueryString: z.string().default(""),
+  headers: z.record(z.string(), z.string()).default({}),
+  cookies: z.array(z.string()).optional(),
+  requestContext: z.object({ domainName: z.string(), http: z.object({ method: z.string() }) }),
+  body: z.string().nullish(),
+  isBase64Encoded: z.boolean().default(false),
+});
+
+export type GatewayEvent = z.infer<typeof gatewayEvent>;
+
+export interface GatewayResult {
+  statusCode: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export function gatewayHandler(
+  telemetry: Telemetry,
+  handle: (event: GatewayEvent, invocation: Invocation) => Promise<GatewayResult>,
+): Handler<GatewayResult> {
+  const answer = (event: GatewayEvent, invocation: Invocation): Promise<GatewayResult> =>
+    handle(event, invocation).catch((error: unknown) => {
+      if (error instanceof Refusal) return refusalResult(error);
+      throw error;
+    });
+  return handler(telemetry, gatewayEvent, answer, () =>
+    errorResult(503, "unavailable", "Mulligan could not complete the request. Its log names the cause. Try again."),
+  );
+}
+
+export function bodyOf(event: GatewayEvent): Buffer {
+  return Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8");
+}
+
+export function jsonResult(statusCode: number, json: string): GatewayResult {
+  const headers = {
+    "content-type": "application/json",
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+  };
+  return { statusCode, headers, body: json };
+}
+
+export function errorResult(statusCode: number, code: string, message: string, issues: Issue[] = []): GatewayResult {
+  const result = jsonResult(statusCode, JSON.stringify({ error: { code, message, issues } }));
+  if (statusCode === 503) result.headers["retry-after"] = "5";
+  return result;
+}
+
+export function refusalResult({ code, message, issues }: Refusal): GatewayResult {
+  return errorResult(REFUSAL_STATUS[code], code, message, issues);
+}
+
+export function wrongMethodResult(allowed: string[]): GatewayResult {
+  const result = errorResult(405, "method_not_allowed", `This address takes ${allowed.join(" or ")}.`);
+  result.headers.allow = allowed.join(", ");
+  return result;
+}
