@@ -1,0 +1,53 @@
+import type { Invocation } from "../../functions/budget.ts";
+import { reportFault } from "../../functions/handler.ts";
+import { sweeperHandler } from "../../functions/sweeper.ts";
+import type { Dispatcher } from "../../shared/adapters/local/dispatcher.ts";
+import type { SqliteTable } from "../../shared/adapters/local/table.ts";
+import type { Timers } from "../../shared/adapters/local/timers.ts";
+import type { Core } from "../../shared/engine/host.ts";
+import { dueTime } from "../../shared/engine/records.ts";
+import { nextDue, wakeUnfinished } from "../../shared/engine/sweep.ts";
+import { HOUR, SECOND } from "../../shared/values/duration.ts";
+import { Chore } from "./chore.ts";
+
+const EXPIRY_BATCH = 200;
+
+/** Does what AWS does by itself or by a rule: keeps the queue, runs the sweeper and removes expired rows. */
+export function startHousekeeping(
+  core: Core & { table: SqliteTable },
+  timers: Timers,
+  dispatcher: Dispatcher,
+  invocation: Invocation,
+): void {
+  const { clock, table } = core;
+  const chore = (name: string, run: () => Promise<void>): Chore => new Chore(timers, dispatcher, name, run);
+  const logged = <Result>(work: Promise<Result>): Promise<Result> =>
+    work.catch((error: unknown) => {
+      reportFault(core.telemetry, error);
+      throw error;
+    });
+
+  const sweep = sweeperHandler(core, { aheadMs: 0 });
+  const sweeper = chore("sweep", async () => {
+    const startedAt = clock.now();
+    await sweep({}, invocation);
+    const next = await logged(nextDue(core));
+    // What a sweep could not move on must not keep it spinning.
+    if (next !== null) sweeper.runBy(next > startedAt ? next : clock.now() + SECOND);
+  });
+  table.onWritten = ({ indexes: { due } }) => {
+    if (due) sweeper.runBy(dueTime(due.sort));
+  };
+
+  const expiry = chore("expire", async () => {
+    const removed = await logged(table.removeExpired(clock.now(), EXPIRY_BATCH));
+    expiry.runBy(clock.now() + (removed === EXPIRY_BATCH ? 0 : HOUR));
+  });
+
+  const recovery = chore("recover", async () => {
+    await logged(wakeUnfinished(core));
+    sweeper.runBy(clock.now());
+    expiry.runBy(clock.now());
+  });
+  recovery.runBy(clock.now());
+}

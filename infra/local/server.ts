@@ -1,0 +1,105 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
+import path from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { errorResult, type GatewayResult } from "../../functions/gateway.ts";
+import { OWNER_ONLY } from "../../shared/adapters/local/data-folder.ts";
+import { MINUTE, SECOND } from "../../shared/values/duration.ts";
+import { accessCheck } from "./access.ts";
+import { consoleFiles } from "./console-files.ts";
+import { type Embedded, type EmbeddedOptions, openEmbedded } from "./embedded.ts";
+import { readBody, sendResult, toGatewayEvent } from "./exchange.ts";
+import { settleToken } from "./token.ts";
+
+export interface ServerOptions extends EmbeddedOptions {
+  port: number;
+  host: string;
+  token?: string;
+  consoleDir?: string;
+}
+
+export interface Server extends Omit<Embedded, "handle"> {
+  url: string;
+  token: string;
+}
+
+const TOO_LARGE = "The body is over the limit of 4 MiB.";
+
+/** The embedded host behind a socket, which opens only once storage is ready. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const embedded = openEmbedded(options);
+  // Longer than a load balancer's usual minute, so that it never writes to a connection that is just closing.
+  const server = http.createServer({ keepAliveTimeout: 65 * SECOND, requestTimeout: 2 * MINUTE });
+  const urlFile = path.join(options.data, "url");
+  try {
+    const token = settleToken(options.data, options.token);
+    await once(server.listen({ port: options.port, host: options.host, backlog: 4096 }), "listening");
+    const url = urlOf(server.address() as AddressInfo);
+    server.on("request", listener(server, embedded, { ...options, token }, new URL(url).host));
+    fs.writeFileSync(urlFile, `${url}\n`, { mode: OWNER_ONLY });
+    embedded.start();
+
+    let closing: Promise<void> | undefined;
+    const close = async (graceMs?: number): Promise<void> => {
+      server.close();
+      fs.rmSync(urlFile, { force: true });
+      await embedded.close(graceMs);
+      await nextTurn();
+      server.closeAllConnections();
+    };
+    return {
+      url,
+      token,
+      host: embedded.host,
+      advance: embedded.advance,
+      close: (graceMs) => (closing ??= close(graceMs)),
+    };
+  } catch (error) {
+    server.close();
+    await embedded.close(0);
+    throw error;
+  }
+}
+
+function listener(
+  server: http.Server,
+  embedded: Embedded,
+  { token, publicUrl, consoleDir, telemetry }: ServerOptions & { token: string },
+  ownHost: string,
+): http.RequestListener {
+  const refuseAccess = accessCheck(token, publicUrl);
+  const serveConsole = consoleFiles(consoleDir);
+
+  const answer = async (request: http.IncomingMessage, isWebhook: boolean): Promise<GatewayResult> => {
+    const refusal = !isWebhook && refuseAccess(request);
+    if (refusal) return refusal;
+    const body = await readBody(request);
+    if (!body) {
+      if (isWebhook) telemetry.emit("webhook.refused", { automation: request.url?.split("/")[2], message: TOO_LARGE });
+      return errorResult(413, "too_large", TOO_LARGE);
+    }
+    if (!server.listening) return errorResult(503, "unavailable", "Mulligan is shutting down. Try again.");
+    return embedded.handle(toGatewayEvent(request, body, ownHost));
+  };
+
+  return (request, response) => {
+    const [, area] = /^\/(hooks(?=\/)|api(?=[/?]|$))/.exec(request.url ?? "") ?? [];
+    if (!area) return void serveConsole(request, response);
+    answer(request, area === "hooks").then(
+      (result) => {
+        if (!server.listening) response.setHeader("connection", "close");
+        sendResult(response, result);
+      },
+      // The sender went away in mid-body.
+      () => response.destroy(),
+    );
+  };
+}
+
+/** An address that this machine can reach the server at. */
+function urlOf({ address, port }: AddressInfo): string {
+  if (address === "0.0.0.0" || address === "::") return `http://127.0.0.1:${port}`;
+  return `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+}
