@@ -19,14 +19,23 @@ const basic = z.strictObject({
   password: scalarTemplate.prefault("").describe("The password."),
 });
 
-const oauth2 = z.strictObject({
-  tokenUrl: template().describe("Where tokens are fetched."),
-  clientId: scalarTemplate.describe("The client's id."),
-  clientSecret: template().describe("The client's secret."),
-  refreshToken: template().optional().describe("Uses the refresh token grant instead of client credentials."),
-  params: z.record(z.string(), scalarTemplate).optional().describe("More fields for the token request, such as scope."),
-  header: headerName.optional().describe("The header that carries the bare token, instead of Authorization: Bearer."),
-});
+const oauth2 = z
+  .strictObject({
+    tokenUrl: template().describe("Where tokens are fetched."),
+    clientId: scalarTemplate.describe("The client's id."),
+    clientSecret: template().optional().describe("The client's secret. A public client with a refresh token has none."),
+    clientAuth: z.enum(["body", "basic"]).default("body").describe("Where the token request carries id and secret."),
+    refreshToken: template().optional().describe("Uses the refresh token grant instead of client credentials."),
+    params: z
+      .record(z.string(), scalarTemplate)
+      .optional()
+      .describe("More fields for the token request, such as scope."),
+    header: headerName.optional().describe("The header that carries the bare token, instead of Authorization: Bearer."),
+  })
+  .refine(({ clientSecret, refreshToken }) => clientSecret !== undefined || refreshToken !== undefined, {
+    path: ["clientSecret"],
+    error: "is required unless there is a refreshToken",
+  });
 
 const auth = z
   .strictObject({

@@ -11,10 +11,13 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongNumber);
 }
 
-/** Like `JSON.parse`, but no number loses a digit. Throws an `invalid` failure that names line and cause. */
-export function parseJson(source: string): Json {
+/**
+ * Like `JSON.parse`, but no number loses a digit. Throws an `invalid` failure that names line and cause.
+ * Mulligan's own records and answers wrap data that may already be at the limit: read those with `Infinity`.
+ */
+export function parseJson(source: string, maxNesting = MAX_NESTING): Json {
   const text = source.startsWith("\uFEFF") ? source.slice(1) : source;
-  if (!survey(text).hasLongNumber) {
+  if (!survey(text, maxNesting).hasLongNumber) {
     try {
       return JSON.parse(text);
     } catch {
@@ -54,7 +57,7 @@ const AS_DIGITS = [{ test: (value: unknown) => value instanceof LongNumber, stri
 const NUMBER = /\d+(?:\.\d+)?([eE][+-]?\d+)?/y;
 
 /** One quick pass that refuses deep nesting before anything is built, and tells whether the native parser will do. */
-function survey(text: string): { hasLongNumber: boolean } {
+function survey(text: string, maxNesting: number): { hasLongNumber: boolean } {
   let depth = 0;
   let hasLongNumber = false;
   for (let at = 0; at < text.length; at++) {
@@ -62,8 +65,8 @@ function survey(text: string): { hasLongNumber: boolean } {
     if (char === '"') {
       at = closingQuote(text, at);
     } else if (char === "{" || char === "[") {
-      if (++depth > MAX_NESTING) {
-        throw new Failure("invalid", `JSON nesting is deeper than the limit of ${MAX_NESTING} at ${place(text, at)}`);
+      if (++depth > maxNesting) {
+        throw new Failure("invalid", `JSON nesting is deeper than the limit of ${maxNesting} at ${place(text, at)}`);
       }
     } else if (char === "}" || char === "]") {
       depth--;

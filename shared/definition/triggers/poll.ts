@@ -11,6 +11,11 @@ export const poll = z.strictObject({
     .enum(["json", "xml", "feed", "csv", "text"])
     .optional()
     .describe("How to read the body. Default: by its content type."),
+  charset: z
+    .string()
+    .refine(isCharset, "must be a character set, such as utf-8, windows-1252 or utf-16le")
+    .optional()
+    .describe("The body's character set. Default: as its content type says."),
   items: expression(MESSAGE)
     .optional()
     .describe("The items in an answer. Default: a feed's entries, an array's elements, otherwise the body."),
@@ -28,3 +33,12 @@ export const poll = z.strictObject({
 });
 
 export type PollTrigger = z.output<typeof poll>;
+
+function isCharset(name: string): boolean {
+  try {
+    new TextDecoder(name);
+    return true;
+  } catch {
+    return false;
+  }
+}

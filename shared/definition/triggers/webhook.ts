@@ -19,7 +19,7 @@ const verify = z.discriminatedUnion("scheme", [
     secret,
     header: headerName.default("X-Signature").describe("The header that holds the signature."),
     algorithm: z.enum(["sha1", "sha256", "sha512"]).default("sha256").describe("The hash function."),
-    encoding: z.enum(["hex", "base64"]).default("hex").describe("How the signature is written."),
+    encoding: z.enum(["hex", "base64"]).optional().describe("How the signature is written. Default: either."),
     prefix: z.string().default("").describe("What stands before the signature, such as sha256=."),
   }),
 ]);

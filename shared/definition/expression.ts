@@ -1,0 +1,51 @@
+import { Failure } from "../values/failure.ts";
+import { isJsonObject, type Json } from "../values/json.ts";
+import { compile } from "./jsonata/compile.ts";
+import { original } from "./jsonata/functions.ts";
+import { plainPath, quote, scopeReads, syntaxOf } from "./jsonata/syntax.ts";
+import { memoize } from "./memoize.ts";
+import type { Scope } from "./scope.ts";
+
+/** A message past this length quotes data. It is not cut, since half a secret would escape masking. */
+const LONGEST_MESSAGE = 1000;
+
+const prepare = memoize((source) => {
+  const tree = syntaxOf(source);
+  const secrets = scopeReads(tree).flatMap(([root, name]) => (root === "secrets" && name ? [name] : []));
+  let compiled: ReturnType<typeof compile> | undefined;
+  return { path: plainPath(tree), secrets, run: (scope: Scope) => (compiled ??= compile(source))(scope) };
+});
+
+/** The value of a JSONata expression, or undefined if it yields nothing. It may share parts with `scope`. */
+export async function evaluate(source: string, scope: Scope): Promise<Json | undefined> {
+  const { path, secrets, run } = prepare(source);
+  // Otherwise a request would go out with its credential left off.
+  const unset = secrets.find((name) => follow(scope, ["secrets", name]) === undefined);
+  if (unset) throw new Failure("invalid", `the secret ${unset} is not set; set it with: mulligan secret set ${unset}`);
+  const selected = path ? follow(scope, path) : THROUGH_LIST;
+  if (selected !== THROUGH_LIST) return selected;
+  try {
+    return await run(scope);
+  } catch (error) {
+    const { message = "", code = "unknown" } = error as { message?: string; code?: string };
+    const cause = message && message.length <= LONGEST_MESSAGE ? message : `JSONata error ${code}`;
+    throw new Failure("invalid", `${quote(source)} failed: ${cause}`);
+  }
+}
+
+/** Whether an expression holds, by JSONata's rules: nothing, null, 0 and whatever is empty are false. */
+export async function isTrue(source: string, scope: Scope): Promise<boolean> {
+  return original("boolean", undefined, await evaluate(source, scope)) === true;
+}
+
+const THROUGH_LIST = Symbol();
+
+/** Most expressions are a plain path through objects, which needs none of JSONata's machinery. */
+function follow(scope: Scope, names: string[]): Json | undefined | typeof THROUGH_LIST {
+  let value = scope as Json | undefined;
+  for (const name of names) {
+    if (Array.isArray(value)) return THROUGH_LIST;
+    value = isJsonObject(value) && Object.hasOwn(value, name) ? value[name] : undefined;
+  }
+  return value;
+}

@@ -1,0 +1,75 @@
+import type jsonata from "jsonata";
+import type { Json } from "../../values/json.ts";
+import { CLOCK, type Scope } from "../scope.ts";
+import { FUNCTIONS, isBuiltin, NOW, ON_ENTRY, ON_EXIT } from "./functions.ts";
+import { checkSize, LIST_LIMIT, Meter, withinLimits } from "./limits.ts";
+import { makeExact } from "./operators.ts";
+import { toPlain, withCopyAt } from "./plain.ts";
+import { InterruptibleRegExp } from "./regex.ts";
+import { type Node, parse, plainPath, scopeReads, walk } from "./syntax.ts";
+
+const METER = "the meter";
+
+const OPTIONS: jsonata.JsonataOptions = {
+  RegexEngine: InterruptibleRegExp as unknown as RegExpConstructor,
+  // Read whenever a list grows, which lets the meter into the library's loops that evaluate no node.
+  get sequence(): number {
+    if (++growths % 64 === 0) Meter.current.check();
+    return LIST_LIMIT;
+  },
+};
+let growths = 0;
+
+/** JSONata with exact numbers and limits. The result leaves its scope as it was, and yields plain JSON. */
+export function compile(source: string): (scope: Scope) => Promise<Json | undefined> {
+  const expression = parse(source, OPTIONS);
+  const tree = expression.ast() as Node;
+  const toCopy = writesToInput(tree) ? scopeReads(tree) : [];
+  const selections = selectionsIn(tree);
+  makeExact(tree, source);
+  for (const [name, value] of Object.entries(FUNCTIONS)) expression.assign(name, value);
+  expression.assign(ON_ENTRY, (_node: Node, _input: unknown, environment: jsonata.Environment) => {
+    Meter.current = environment.lookup(METER);
+    Meter.current.check();
+  });
+  expression.assign(ON_EXIT, (node: Node, _input: unknown, environment: jsonata.Environment, result: unknown) => {
+    Meter.current = environment.lookup(METER);
+    if (selections.has(node)) return;
+    if (Array.isArray(result) && result.length > LIST_LIMIT) throw listTooLong();
+    checkSize(result);
+  });
+
+  return async (scope) => {
+    const now = (scope[CLOCK] ?? Date).now();
+    const input = toCopy.reduce<unknown>(withCopyAt, scope);
+    try {
+      const result = await withinLimits((meter) => expression.evaluate(input, { [METER]: meter, [NOW]: now }));
+      return result === undefined ? undefined : toPlain(result);
+    } catch (error) {
+      throw ["D2014", "D2015"].includes((error as jsonata.JsonataError).code) ? listTooLong() : error;
+    }
+  };
+}
+
+function listTooLong(): Error {
+  return new Error(`it made a list longer than the limit of ${LIST_LIMIT} elements`);
+}
+
+/** JSONata flags a list that `[]` keeps, pads an empty one that it groups, and labels whatever is called. */
+function writesToInput(tree: Node): boolean {
+  let writes = false;
+  walk(tree, ({ type, value, group, keepArray, procedure }, inScope) => {
+    const callsData = procedure && !(procedure.type === "variable" && isBuiltin(procedure.value as string));
+    if (group || keepArray || callsData || (type === "unary" && value === "{" && !inScope)) writes = true;
+  });
+  return writes;
+}
+
+/** The nodes that only pick a value that is already there, so that its size needs no check. */
+function selectionsIn(tree: Node): Set<Node> {
+  const selections = new Set<Node>();
+  walk(tree, (node) => {
+    if (!node.group && (node.type === "name" || node.type === "variable" || plainPath(node))) selections.add(node);
+  });
+  return selections;
+}

@@ -1,0 +1,121 @@
+import { setImmediate } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
+import { createContext, Script } from "node:vm";
+
+const MIB = 1024 * 1024;
+const TIME_LIMIT_MS = 1000;
+const MEMORY_LIMIT = 128 * MIB;
+/** Above the largest response, even in base64. */
+const SIZE_LIMIT = 32 * MIB;
+export const LIST_LIMIT = 1_000_000;
+
+/** Nearly every expression ends within this, even when others are evaluated in between. */
+const FIRST_TRY_MS = 25;
+
+class Overrun extends Error {
+  constructor() {
+    super("it ran longer than the time limit of 1 s for one expression");
+  }
+}
+
+/** What one try at an expression may still use. */
+export class Meter {
+  /** The meter of the evaluation that moved last, for the places where JSONata hands over no context. */
+  static current: Meter;
+
+  private readonly deadline: number;
+  private heapLimit: number | undefined;
+  private nextHeapCheck: number;
+
+  constructor(ms: number) {
+    const now = performance.now();
+    this.deadline = now + ms;
+    // A first try is too short to fill the heap, and would be blamed for what others allocate.
+    this.nextHeapCheck = ms > FIRST_TRY_MS ? now : Number.POSITIVE_INFINITY;
+  }
+
+  check(): void {
+    const now = performance.now();
+    if (now > this.deadline) throw new Overrun();
+    if (now < this.nextHeapCheck) return;
+    const used = getHeapStatistics().used_heap_size;
+    this.heapLimit ??= used + MEMORY_LIMIT;
+    if (used > this.heapLimit) {
+      throw new Error(`it needed more than the memory limit of ${MEMORY_LIMIT / MIB} MiB for one expression`);
+    }
+    this.nextHeapCheck = now + 1;
+  }
+
+  /** Runs synchronous work that cannot be asked to stop, such as a regular expression, and kills it at the deadline. */
+  interrupting<T>(work: () => T): T {
+    interrupter ??= { context: createContext({}), script: new Script("work()") };
+    const { context, script } = interrupter;
+    context.work = work;
+    try {
+      return script.runInContext(context, { timeout: Math.max(1, Math.ceil(this.deadline - performance.now())) });
+    } catch (error) {
+      throw (error as { code?: string }).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? new Overrun() : error;
+    } finally {
+      context.work = undefined;
+    }
+  }
+}
+
+let interrupter: { context: Record<string, unknown>; script: Script } | undefined;
+let slowLane: Promise<unknown> = Promise.resolve();
+
+/**
+ * JSONata yields at every node, so time on the wall includes whatever else the process is doing. An evaluation that
+ * outlasts its short first try is therefore begun again in a turn of the event loop that it has to itself, and only
+ * that try is held to the limit. Such turns are taken one at a time, with the process's I/O served in between.
+ */
+export async function withinLimits<T>(evaluation: (meter: Meter) => Promise<T>): Promise<T> {
+  try {
+    return await evaluation(new Meter(FIRST_TRY_MS));
+  } catch (error) {
+    if (!(error instanceof Overrun)) throw error;
+  }
+  const alone = slowLane.then(() => setImmediate()).then(() => evaluation(new Meter(TIME_LIMIT_MS)));
+  slowLane = alone.then(
+    () => {},
+    () => {},
+  );
+  return alone;
+}
+
+const sizes = new WeakMap<object, number>();
+
+/**
+ * Refuses a value that would be too large when written out. A value that holds another twice takes no more memory,
+ * so thirty cheap steps could otherwise make one that takes hours to compare or print.
+ */
+export function checkSize(value: unknown): void {
+  if (sizeOf(value) > SIZE_LIMIT) throw tooLarge();
+}
+
+export function checkLength(characters: number): void {
+  if (characters > SIZE_LIMIT) throw tooLarge();
+}
+
+function tooLarge(): Error {
+  return new Error(`it made a value larger than the limit of ${SIZE_LIMIT / MIB} MiB`);
+}
+
+function sizeOf(value: unknown): number {
+  if (typeof value === "string") return value.length + 2;
+  if (typeof value !== "object" || value === null || isFunction(value)) return 2;
+  let size = sizes.get(value);
+  if (size !== undefined) return size;
+  size = 2;
+  if (Array.isArray(value)) for (const element of value) size += sizeOf(element);
+  else for (const [key, member] of Object.entries(value)) size += key.length + sizeOf(member);
+  // Small values are quicker to measure again than to remember.
+  if (size > 1000) sizes.set(value, size);
+  return size;
+}
+
+/** JSONata marks its functions with fields that data could imitate. Data cannot hold a real function. */
+export function isFunction(value: unknown): boolean {
+  const { environment, implementation } = Object(value);
+  return [value, implementation, environment?.lookup].some((part) => typeof part === "function");
+}

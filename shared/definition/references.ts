@@ -1,0 +1,39 @@
+import { Failure } from "../values/failure.ts";
+import { isJsonObject } from "../values/json.ts";
+import { scopeReads, syntaxOf } from "./jsonata/syntax.ts";
+import type { Definition } from "./schema.ts";
+import { parseTemplate } from "./template.ts";
+
+/** Whether an expression, or any template in a tree of them, reads `name` from the scope. */
+export function reads(source: unknown, name: string, as: "expression" | "template"): boolean {
+  return stringsIn(source).some((text) => readsOf(text, as).some(([root = name]) => root === name));
+}
+
+/** The names of the secrets that a definition uses. */
+export function secretNames(definition: Definition): string[] {
+  const { trigger } = definition;
+  const names = stringsIn({ ...definition, description: undefined })
+    .filter((text) => text.includes("secrets"))
+    .flatMap((text) => [...readsOf(text, "template"), ...readsOf(text, "expression")])
+    .flatMap(([root, name]) => (root === "secrets" && name ? [name] : []));
+  if (trigger.type === "webhook" && trigger.verify) names.push(trigger.verify.secret);
+  return [...new Set(names)].sort();
+}
+
+/** Nothing, for text that is not written in that language. */
+function readsOf(text: string, as: "expression" | "template"): string[][] {
+  try {
+    const parts = as === "template" ? parseTemplate(text) : [{ expression: text }];
+    return parts.flatMap((part) => (typeof part === "string" ? [] : scopeReads(syntaxOf(part.expression))));
+  } catch (error) {
+    if (error instanceof Failure) return [];
+    throw error;
+  }
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  if (Array.isArray(value)) return value.flatMap(stringsIn);
+  if (!isJsonObject(value)) return [];
+  return Object.entries(value).flatMap(([key, member]) => [...(key.includes("{{") ? [key] : []), ...stringsIn(member)]);
+}

@@ -1,0 +1,80 @@
+import { Failure } from "../values/failure.ts";
+import { isJsonObject, type Json, toText } from "../values/json.ts";
+import { evaluate } from "./expression.ts";
+import { quote, SyntaxFailure, syntaxOf } from "./jsonata/syntax.ts";
+import { memoize } from "./memoize.ts";
+import type { Scope } from "./scope.ts";
+
+export type TemplatePart = string | { expression: string };
+
+/** Each `}}` inside an expression costs one more parse of it. */
+const MAX_INNER_BRACES = 200;
+
+/** The literal text and the expressions of a template, in order. The list is shared: do not change it. */
+export const parseTemplate: (text: string) => TemplatePart[] = memoize((text) => {
+  const parts: TemplatePart[] = [];
+  let at = 0;
+  for (let open = text.indexOf("{{"); open >= 0; open = text.indexOf("{{", at)) {
+    const close = closingBraces(text, open + 2);
+    if (open > at) parts.push(text.slice(at, open));
+    parts.push({ expression: text.slice(open + 2, close).trim() });
+    at = close + 2;
+  }
+  if (at < text.length) parts.push(text.slice(at));
+  return parts;
+});
+
+/** Fills in every string of `template`. One that is a single expression keeps its type, or is left out if missing. */
+export async function render(template: Json, scope: Scope): Promise<Json | undefined> {
+  if (typeof template === "string") {
+    if (!template.includes("{{")) return template;
+    const parts = parseTemplate(template);
+    const [only] = parts;
+    return parts.length === 1 && typeof only === "object"
+      ? evaluate(only.expression, scope)
+      : renderText(template, scope);
+  }
+  if (!Array.isArray(template) && !isJsonObject(template)) return template;
+  const members: [string, Json][] = [];
+  for (const [key, member] of Object.entries(template)) {
+    const value = await render(member, scope);
+    if (value !== undefined) members.push([key.includes("{{") ? await renderText(key, scope) : key, value]);
+  }
+  return Array.isArray(template) ? members.map(([, value]) => value) : Object.fromEntries(members);
+}
+
+/** Fills in a template as text. `encode` is given each value's text, and all that was rendered before it. */
+export async function renderText(
+  template: string,
+  scope: Scope,
+  encode: (text: string, before: string) => string = (text) => text,
+): Promise<string> {
+  let text = "";
+  for (const part of parseTemplate(template)) {
+    text += typeof part === "string" ? part : encode(await textOf(part.expression, scope), text);
+  }
+  return text;
+}
+
+async function textOf(expression: string, scope: Scope): Promise<string> {
+  const value = await evaluate(expression, scope);
+  if (value !== undefined) return toText(value);
+  throw new Failure("invalid", `${quote(expression)} has no value; if it may be missing, give a default with ??`);
+}
+
+/** The first `}}` before which the expression is complete. Earlier ones are part of an object, a string or a pattern. */
+function closingBraces(text: string, start: number): number {
+  let failure: SyntaxFailure | undefined;
+  let close = text.indexOf("}}", start);
+  for (let tries = 0; close >= 0 && tries < MAX_INNER_BRACES; tries++) {
+    try {
+      syntaxOf(text.slice(start, close).trim());
+      return close;
+    } catch (error) {
+      if (!(error instanceof SyntaxFailure) || !error.cutShort) throw error;
+      failure ??= error;
+    }
+    close = text.indexOf("}}", close + 1);
+  }
+  throw failure ?? new Failure("invalid", '{{ is never closed with }}; for the braces themselves write {{ "{{" }}');
+}
