@@ -1,0 +1,14 @@
+import type { HttpRequest } from "../definition/definition.ts";
+import { sendAuthorized } from "../http/authorize.ts";
+import { buffered, readBody } from "../http/body.ts";
+import { judge } from "../http/judge.ts";
+import { markUnsent, prepare } from "../http/prepare.ts";
+import type { Action } from "./action.ts";
+
+export const http: Action<HttpRequest> = async (request, context) => {
+  const message = await prepare(request, context).catch(markUnsent);
+  const answer = await sendAuthorized(message, request, buffered(context), context);
+  const reading = await readBody(answer);
+  await judge(request, answer, reading, context);
+  return { status: "success", output: { status: answer.status, headers: answer.headers, body: reading.body ?? null } };
+};

@@ -1,0 +1,69 @@
+import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { HttpRequest } from "../definition/definition.ts";
+import type { Scope } from "../definition/scope.ts";
+import { parseTemplate, render, renderText } from "../definition/template.ts";
+import type { Outgoing } from "../ports/http.ts";
+import { Failure } from "../values/failure.ts";
+import { isJsonObject, type Json, stringifyJson } from "../values/json.ts";
+import { escapeFor } from "./escape.ts";
+import { parseContentType } from "./formats/content-type.ts";
+import { encodeForm } from "./formats/form.ts";
+import { fileUpload, multipartUpload } from "./upload.ts";
+
+export interface Payload {
+  body: Outgoing["body"];
+  contentType: string;
+  /** All of the body but the item's file. */
+  text: string;
+}
+
+export const FORM_TYPE = "application/x-www-form-urlencoded";
+
+/** `declaredType` is the request's own Content-Type header, if it has one. */
+export async function renderPayload(
+  request: HttpRequest,
+  declaredType: string | undefined,
+  context: CallContext | ActionContext,
+): Promise<Payload | undefined> {
+  const { json, form, text, multipart } = request;
+  const { scope } = context;
+  if (json !== undefined) return textPayload(await renderJson(json, scope), declaredType ?? "application/json");
+  if (form !== undefined) return textPayload(await renderForm(form, scope), declaredType ?? FORM_TYPE);
+  if (text !== undefined) {
+    const contentType = declaredType ?? "text/plain; charset=utf-8";
+    return textPayload(await renderAs(contentType, text, scope), contentType);
+  }
+  if (multipart !== undefined) return multipartUpload(multipart, context);
+  return request.file ? fileUpload(declaredType, context) : undefined;
+}
+
+export function textPayload(text: string, contentType: string): Payload {
+  return { body: Buffer.from(text), contentType, text };
+}
+
+async function renderJson(template: Json, scope: Scope): Promise<string> {
+  const value = await render(template, scope);
+  if (value === undefined) throw new Failure("invalid", `There is no JSON body to send: ${template} yields nothing`);
+  return stringifyJson(value);
+}
+
+async function renderForm(template: NonNullable<HttpRequest["form"]>, scope: Scope): Promise<string> {
+  if (typeof template === "string" && !isOneValue(template)) return renderAs(FORM_TYPE, template, scope);
+  const fields = await render(template, scope);
+  if (!isJsonObject(fields)) throw new Failure("invalid", `A form needs an object of fields, and ${template} is none`);
+  return encodeForm(fields);
+}
+
+/** A template that is one value is the whole document, and so is not escaped. */
+function renderAs(contentType: string, template: string, scope: Scope): Promise<string> {
+  return renderText(
+    template,
+    scope,
+    isOneValue(template) ? undefined : escapeFor(parseContentType(contentType).format),
+  );
+}
+
+function isOneValue(template: string): boolean {
+  const parts = parseTemplate(template.trim());
+  return parts.length === 1 && typeof parts[0] !== "string";
+}

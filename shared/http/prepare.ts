@@ -1,0 +1,53 @@
+import { unescape as percentDecode } from "node:querystring";
+import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { HttpRequest } from "../definition/definition.ts";
+import { render, renderText } from "../definition/template.ts";
+import { Failure } from "../values/failure.ts";
+import type { JsonObject } from "../values/json.ts";
+import { basicAuthorization, DEFAULT_HEADERS, renderHeaders } from "./headers.ts";
+import { type Payload, renderPayload } from "./payload.ts";
+import { appendQuery, renderUrl } from "./url.ts";
+
+/** A request with its values put in. */
+export interface Message {
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  payload: Payload | undefined;
+  /** True once it has left the origin that its credentials are meant for. */
+  abroad: boolean;
+}
+
+export async function prepare(request: HttpRequest, context: CallContext | ActionContext): Promise<Message> {
+  const { scope, masker } = context;
+  const url = await renderUrl(request.url, scope);
+  if (request.query) {
+    const query = (await render(request.query, scope)) as JsonObject;
+    masker.learn(query);
+    appendQuery(url, query);
+  }
+
+  const headers: Record<string, string> = { ...DEFAULT_HEADERS };
+  if ("idempotencyKey" in context) headers["idempotency-key"] = context.idempotencyKey;
+  if (request.headers) {
+    const own = await renderHeaders(request.headers, scope);
+    masker.learn(own);
+    Object.assign(headers, own);
+  }
+
+  const basic = request.auth?.basic;
+  if (basic || url.username || url.password) {
+    const user = basic ? await renderText(basic.user, scope) : percentDecode(url.username);
+    const password = basic ? await renderText(basic.password, scope) : percentDecode(url.password);
+    headers.authorization = basicAuthorization(user, password);
+    masker.learn({ authorization: headers.authorization, password });
+  }
+
+  const payload = await renderPayload(request, headers["content-type"], context);
+  return { url, method: request.method, headers, payload, abroad: false };
+}
+
+/** For work that comes before the request itself, so that even an unrepeatable step may try again if it fails. */
+export function markUnsent(error: unknown): never {
+  throw error instanceof Failure ? new Failure(error.kind, error.message, { ...error.details, unsent: true }) : error;
+}

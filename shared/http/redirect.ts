@@ -1,0 +1,54 @@
+import type { HttpHeaders } from "../ports/http.ts";
+import { Failure } from "../values/failure.ts";
+import type { Masker } from "../values/masker.ts";
+import { headerOf } from "./headers.ts";
+import type { Message } from "./prepare.ts";
+import { parseUrl } from "./url.ts";
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/** Any other header may be a credential, whatever its name. */
+const HARMLESS = new Set([
+  "user-agent",
+  "accept",
+  "accept-encoding",
+  "accept-language",
+  "idempotency-key",
+  "if-none-match",
+]);
+
+/** The request that an answer asks for instead, if it is a redirect. */
+export function redirected(
+  message: Message,
+  status: number,
+  headers: HttpHeaders,
+  masker: Masker,
+): Message | undefined {
+  const location = REDIRECTS.has(status) ? headerOf(headers, "location") : undefined;
+  if (location === undefined) return undefined;
+  const url = parseUrl(location, message.url);
+  if (!asksToFetchResult(message, status, url)) return sendTo(url, message, masker);
+  const { "content-type": _, ...rest } = message.headers;
+  return sendTo(url, { ...message, method: "GET", headers: rest, payload: undefined }, masker);
+}
+
+/** The same request for another URL. To another origin it goes without its credentials. */
+export function sendTo(url: URL, message: Message, masker: Masker): Message {
+  if (url.origin === message.url.origin) return { ...message, url };
+  const text = message.payload?.text ?? "";
+  if (masker.text(text) !== text) {
+    const cause = `${message.url.host} points on to ${url.origin}, and the request's body holds a secret`;
+    throw new Failure("invalid", `${cause}, which never goes to another origin`);
+  }
+  const headers = Object.fromEntries(Object.entries(message.headers).filter(([name]) => HARMLESS.has(name)));
+  return { ...message, url, headers, abroad: true };
+}
+
+/**
+ * Browsers also turn a POST into a GET when an address has merely moved. That would drop the data and then report
+ * success, so a 301, and a 302 that only leads to https, keep their method and body.
+ */
+function asksToFetchResult({ method, url: from }: Message, status: number, to: URL): boolean {
+  const onlyToHttps = from.protocol !== to.protocol && from.pathname === to.pathname;
+  return status === 303 ? method !== "HEAD" : status === 302 && method === "POST" && !onlyToHttps;
+}
