@@ -1,0 +1,56 @@
+import type { ActionConfigs } from "../definition/definition.ts";
+import { copyFile } from "../files/copy-file.ts";
+import { type Destination, openDestination } from "../files/destination.ts";
+import { hasLeft, type ItemFile, openItemFile } from "../files/open.ts";
+import { resultOf } from "../files/place.ts";
+import { progressOf, saveProgress } from "../files/progress.ts";
+import type { FileEntry } from "../ports/file-store.ts";
+import type { SourceFile } from "../values/file.ts";
+import { toUrl } from "../values/location.ts";
+import type { Action, ActionContext, ActionResult } from "./action.ts";
+
+/** Renames where it can. Otherwise it copies, and removes the source once the copy is durable. */
+export const move: Action<ActionConfigs["move"]> = async ({ to, ifExists }, context) => {
+  const item = await openItemFile(context);
+  const destination = await openDestination(to, context);
+  const { store, path } = destination;
+  const earlier = await finishedEarlier(item, destination, context);
+  if (earlier) return moved(earlier);
+
+  let wasRenamed = false;
+  async function rename(source: FileEntry): Promise<FileEntry | null> {
+    if (!store.rename || store.folder.origin !== item.store.folder.origin) return null;
+    await saveProgress(context, { stage: "renaming" });
+    wasRenamed = await store.rename(item.store, source, path);
+    return wasRenamed ? { ...source, path } : null;
+  }
+
+  const placed = await copyFile({ item, destination, ifExists, shortcut: rename }, context);
+  if (placed.outcome === "left" || placed.outcome === "unfinished") return resultOf(placed, destination);
+  const { version, modifiedAt } = placed.file;
+  const copy: SourceFile = { ...item.source, url: toUrl(destination.location), version, modifiedAt };
+  if (!wasRenamed) {
+    if (placed.outcome === "same") await store.sync(path);
+    await saveProgress(context, { stage: "removing", copy });
+    await item.store.remove(item.file);
+  }
+  return moved(copy);
+};
+
+/** Where the file went, if an earlier attempt moved it and did not live to say so. */
+async function finishedEarlier(
+  item: ItemFile,
+  destination: Destination,
+  context: ActionContext,
+): Promise<SourceFile | undefined> {
+  const progress = progressOf(context);
+  if (!progress || progress.stage === "transferring" || !(await hasLeft(item))) return undefined;
+  if (progress.stage === "removing") return progress.copy;
+  // Renaming keeps a file's version.
+  const found = await destination.store.stat(destination.path);
+  return found?.version === item.file.version ? { ...item.source, url: toUrl(destination.location) } : undefined;
+}
+
+function moved(file: SourceFile): ActionResult {
+  return { status: "success", output: { url: file.url, size: file.size }, file };
+}

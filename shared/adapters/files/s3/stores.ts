@@ -1,0 +1,50 @@
+import { S3Client } from "@aws-sdk/client-s3";
+import type { FileStore } from "../../../ports/file-store.ts";
+import type { Location } from "../../../values/location.ts";
+import { S3Store } from "./store.ts";
+
+const MIB = 1024 * 1024;
+
+export interface S3Sizes {
+  /** The most that one request may copy. */
+  copyLimit: number;
+  copyPart: number;
+  /** Each upload holds one part in memory. */
+  uploadPart: number;
+}
+
+const SIZES: S3Sizes = { copyLimit: 5e9, copyPart: 256 * MIB, uploadPart: 5 * MIB };
+
+/** One client for every bucket. Region, credentials and endpoint come from the SDK's usual settings. */
+export class S3Stores {
+  private readonly client: S3Client;
+
+  constructor(
+    stallMs: number,
+    private readonly sizes: S3Sizes = SIZES,
+  ) {
+    this.client = new S3Client({
+      followRegionRedirects: true,
+      // Other servers that speak S3 seldom have a host name for each bucket.
+      forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL),
+      // Uploads carry Content-MD5, which all of them check.
+      requestChecksumCalculation: "WHEN_REQUIRED",
+      responseChecksumValidation: "WHEN_REQUIRED",
+      // A streamed copy holds a socket for reading while it needs another for writing, so a cap could deadlock.
+      requestHandler: {
+        connectionTimeout: stallMs,
+        socketTimeout: stallMs,
+        httpAgent: { maxSockets: Number.POSITIVE_INFINITY },
+        httpsAgent: { maxSockets: Number.POSITIVE_INFINITY },
+      },
+    });
+  }
+
+  open(folder: Location): FileStore {
+    return new S3Store({ client: this.client, sizes: this.sizes }, folder);
+  }
+
+  close(): void {
+    this.client.destroy();
+  }
+}

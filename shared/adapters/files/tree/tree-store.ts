@@ -1,0 +1,205 @@
+import { posix } from "node:path";
+import { Readable } from "node:stream";
+import type {
+  Bytes,
+  Content,
+  FileEntry,
+  FileStore,
+  FileVersion,
+  Listing,
+  Transfer,
+} from "../../../ports/file-store.ts";
+import { Failure, orFailure } from "../../../values/failure.ts";
+import { fileChanged, fileGone } from "../../../values/file-failures.ts";
+import { below, isS3, type Location, showLocation } from "../../../values/location.ts";
+import { temporaryPath } from "../../../values/temporary-file.ts";
+import type { FileSystem, Node } from "./file-system.ts";
+import { settled } from "./settle.ts";
+import { type Found, walk } from "./walk.ts";
+
+const CHUNK_BYTES = 512 * 1024;
+const FILES_AT_ONCE = 500;
+
+/** Stands for a file whose name is not UTF-8 and so cannot be asked for. It is listed, so that its failure is seen. */
+const UNREACHABLE: Node = { type: "file", size: 0, modifiedAt: 0, version: "unreachable" };
+
+/** A store with real folders, links and renaming: a disk or an SFTP server. */
+export class TreeStore implements FileStore {
+  constructor(
+    private readonly system: FileSystem,
+    readonly folder: Location,
+    private readonly quietMs: number,
+  ) {}
+
+  async realFolder(): Promise<Location> {
+    const resolve = async (path: string): Promise<string> =>
+      path === "/" || (await this.system.lstat(path))
+        ? this.system.realpath(path)
+        : posix.join(await resolve(posix.dirname(path)), posix.basename(path));
+    return { ...this.folder, path: posix.join(await resolve(this.folder.path), "/") };
+  }
+
+  async *list(listing: Listing): AsyncGenerator<FileEntry> {
+    const batch: Found[] = [];
+    for await (const found of walk(this.system, this.folder.path, listing)) {
+      if (batch.push(found) === FILES_AT_ONCE) yield* await this.describe(batch.splice(0));
+    }
+    yield* await this.describe(batch);
+  }
+
+  async find(path: string): Promise<FileEntry | null> {
+    const file = asEntry(path, await this.reach(path));
+    if (!file || (await this.settled([file])).length > 0) return file;
+    throw new Failure("conflict", `${this.show(path)} is still being written`);
+  }
+
+  async stat(path: string): Promise<FileEntry | null> {
+    const node = await this.reach(path);
+    if (node && node.type !== "file") {
+      throw new Failure("conflict", `${this.show(path)} is ${node.type === "folder" ? "a folder" : "no plain file"}`);
+    }
+    return asEntry(path, node);
+  }
+
+  async check({ path, version }: FileVersion): Promise<FileEntry> {
+    const file = await this.stat(path);
+    if (!file) throw fileGone(below(this.folder, path));
+    if (file.version !== version) throw fileChanged(below(this.folder, path));
+    return file;
+  }
+
+  async *read(file: FileVersion): Bytes {
+    await this.check(file);
+    const open = await this.system.open(this.at(file.path));
+    try {
+      for (let position = 0; position < file.size; ) {
+        const chunk = await open.read(position, Math.min(CHUNK_BYTES, file.size - position));
+        if (chunk.length === 0) throw fileChanged(below(this.folder, file.path));
+        position += chunk.length;
+        if (position === file.size) await this.check(file);
+        yield chunk;
+      }
+    } finally {
+      await orFailure(() => open.close());
+    }
+  }
+
+  async write(path: string, content: Content, transfer: Transfer): Promise<FileEntry | null> {
+    await this.makeRoom(path);
+    const temporary = this.at(temporaryPath(path, transfer.id));
+    try {
+      const size = await this.system.create(temporary, content);
+      const file = asEntry(path, await this.system.lstat(temporary));
+      if (file?.size !== size) {
+        throw new Failure("server", `${this.show(path)} was cut short or taken away while it was written`);
+      }
+      if (transfer.overwrite) await this.system.replace(temporary, this.at(path));
+      else if (!(await this.system.rename(temporary, this.at(path)))) {
+        await this.system.unlink(temporary);
+        return null;
+      }
+      return file;
+    } catch (error) {
+      // If this fails too, the next attempt discards it.
+      await orFailure(() => this.system.unlink(temporary));
+      throw error;
+    }
+  }
+
+  async discard(path: string, transfer: Transfer): Promise<void> {
+    const temporary = temporaryPath(path, transfer.id);
+    if (await this.reach(temporary)) await this.system.unlink(this.at(temporary));
+  }
+
+  async sync(path: string): Promise<void> {
+    await this.system.sync(this.at(path));
+    await this.system.sync(posix.dirname(this.at(path)));
+  }
+
+  async remove(file: FileVersion): Promise<void> {
+    await this.check(file);
+    if (!(await this.system.unlink(this.at(file.path)))) throw fileGone(below(this.folder, file.path));
+    await this.system.sync(posix.dirname(this.at(file.path)));
+  }
+
+  /** Links, mounts, logins and host names all give one folder several names. A marker in it shows through them all. */
+  async isSameFile(path: string, other: FileStore, otherPath: string, transfer: Transfer): Promise<boolean> {
+    const foldedName = (of: string): string => posix.basename(of).normalize().toLowerCase();
+    if (isS3(other.folder) || foldedName(path) !== foldedName(otherPath)) return false;
+    const marker = this.at(temporaryPath(path, transfer.id));
+    await this.system.create(marker, { bytes: Readable.from([]) });
+    try {
+      return (await other.stat(temporaryPath(otherPath, transfer.id))) !== null;
+    } finally {
+      await this.system.unlink(marker);
+    }
+  }
+
+  async rename(source: FileStore, file: FileVersion, path: string): Promise<boolean> {
+    await this.makeRoom(path);
+    await source.check(file);
+    const from = below(source.folder, file.path).path;
+    const renamed = await orFailure(() => this.system.rename(from, this.at(path)));
+    // After a lost answer the file may be at either end. Any other failure, such as another device, leaves copying.
+    if (renamed instanceof Failure && ["connection", "timeout"].includes(renamed.kind)) throw renamed;
+    if (renamed === true) await this.system.sync(posix.dirname(from));
+    return renamed === true;
+  }
+
+  private async describe(batch: Found[]): Promise<FileEntry[]> {
+    const files = await Promise.all(
+      batch.map(async ({ path, node }) => {
+        const found = node ?? (await this.system.lstat(this.at(path)));
+        return asEntry(path, found ?? (path.includes("\uFFFD") ? UNREACHABLE : null)) ?? [];
+      }),
+    );
+    return this.settled(files.flat());
+  }
+
+  private settled(files: FileEntry[]): Promise<FileEntry[]> {
+    return settled(files, this.quietMs, async (path) => asEntry(path, await this.system.lstat(this.at(path))));
+  }
+
+  /** What is at `path`, looking at each folder on the way, since any of them could be a link. */
+  private async reach(path: string): Promise<Node | null> {
+    const names = path.split("/");
+    for (let depth = 1; ; depth++) {
+      const part = names.slice(0, depth).join("/");
+      const node = await this.system.lstat(this.at(part));
+      if (node?.type === "link") {
+        throw new Failure("invalid", `${this.show(part)} is a symbolic link, and links are not followed`);
+      }
+      if (depth === names.length) return node;
+      if (node?.type !== "folder") return null;
+    }
+  }
+
+  private async makeRoom(path: string): Promise<void> {
+    const make = async (folder: string): Promise<void> => {
+      const node = await this.system.lstat(folder);
+      if (node?.type === "file") {
+        throw new Failure("conflict", `${this.folder.origin}${folder} is a file, where a folder is needed`);
+      }
+      if (node || folder === "/") return;
+      await make(posix.dirname(folder));
+      await this.system.makeFolder(folder);
+      await this.system.sync(posix.dirname(folder));
+    };
+    await this.reach(path);
+    await make(posix.dirname(this.at(path)));
+  }
+
+  private at(path: string): string {
+    return this.folder.path + path;
+  }
+
+  private show(path: string): string {
+    return showLocation(below(this.folder, path));
+  }
+}
+
+function asEntry(path: string, node: Node | null): FileEntry | null {
+  if (node?.type !== "file") return null;
+  const { type: _, ...entry } = node;
+  return { path, ...entry };
+}

@@ -1,0 +1,85 @@
+import type { ActionContext } from "../actions/action.ts";
+import type { FileEntry, Transfer } from "../ports/file-store.ts";
+import { orFailure } from "../values/failure.ts";
+import { below, isS3, showLocation } from "../values/location.ts";
+import { sha256OfFile } from "./compare.ts";
+import { checkFeedsNoTrigger, type Destination } from "./destination.ts";
+import type { ItemFile } from "./open.ts";
+import { type IfExists, type Placed, place } from "./place.ts";
+import { transferOf } from "./progress.ts";
+import { checkStreamable, inTime, isStreamable } from "./time-limit.ts";
+
+export interface Copy {
+  item: ItemFile;
+  destination: Destination;
+  ifExists: IfExists;
+  /** Tried first if nothing is in the way. It gives the file at the destination, or null to go on with copying. */
+  shortcut?(source: FileEntry): Promise<FileEntry | null>;
+}
+
+/** Brings the item's file to its destination, and clears up after earlier attempts at that. */
+export async function copyFile(copy: Copy, context: ActionContext): Promise<Placed> {
+  const { store, path } = copy.destination;
+  const transfer = transferOf(context, copy.ifExists === "overwrite");
+  if (!isWithinS3(copy)) {
+    await store.discard(path, transfer);
+    return attempt(copy, transfer, context);
+  }
+  // Here the parts of an earlier attempt are of use, so they go only if this one ends without them.
+  let placed: Placed | undefined;
+  try {
+    placed = await attempt(copy, transfer, context);
+    return placed;
+  } finally {
+    const wereUsed = placed?.outcome === "written" || placed?.outcome === "unfinished";
+    if (!wereUsed) await orFailure(() => store.discard(path, transfer));
+  }
+}
+
+async function attempt(copy: Copy, transfer: Transfer, context: ActionContext): Promise<Placed> {
+  const { item, destination, ifExists } = copy;
+  const { store, path } = destination;
+  const source = await item.store.check(item.file);
+  const found = await store.stat(path);
+  if (found && (await isOwnDestination(copy, source, found, transfer))) return { outcome: "left", file: found };
+  await checkFeedsNoTrigger(destination, context);
+  const renamed = found ? null : await copy.shortcut?.(source);
+  if (renamed) return { outcome: "written", file: renamed };
+
+  async function isSameAs(existing: FileEntry): Promise<boolean> {
+    if (existing.size !== source.size) return false;
+    if (source.contentId !== undefined && existing.contentId === source.contentId) return true;
+    if (ifExists === "overwrite" && !isStreamable(source.size, context)) return false;
+    return (await sha256OfFile(store, existing, context)) === (await sha256OfFile(item.store, source, context));
+  }
+
+  function write(): Promise<FileEntry | null | "unfinished"> {
+    if (isWithinS3(copy) && store.copy) return store.copy(item.store, source, path, transfer);
+    checkStreamable(source.size, context);
+    const bytes = inTime(item.store.read(source), context);
+    return store.write(path, { bytes, size: source.size, mode: source.mode }, transfer);
+  }
+
+  return place({ isSameAs, write }, destination, ifExists, found);
+}
+
+/** Such a file would pass for its own copy, and a move or a later delete would remove the only one. */
+async function isOwnDestination(
+  { item, destination }: Copy,
+  source: FileEntry,
+  found: FileEntry,
+  transfer: Transfer,
+): Promise<boolean> {
+  const from = below(item.store.folder, source.path);
+  if (showLocation(from) === showLocation(destination.location)) return true;
+  const toTheSecond = ({ size, modifiedAt }: FileEntry): string => `${size} ${Math.floor(modifiedAt / 1000)}`;
+  const looksAlike =
+    from.origin === destination.location.origin
+      ? source.version === found.version
+      : toTheSecond(source) === toTheSecond(found);
+  return looksAlike && destination.store.isSameFile(destination.path, item.store, source.path, transfer);
+}
+
+function isWithinS3({ item, destination }: Copy): boolean {
+  return isS3(item.store.folder) && isS3(destination.location);
+}

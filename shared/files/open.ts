@@ -1,0 +1,50 @@
+import { posix } from "node:path";
+import type { ActionContext, CallContext } from "../actions/action.ts";
+import { renderText } from "../definition/template.ts";
+import type { FileStore, FileVersion, SftpLogin } from "../ports/file-store.ts";
+import { Failure, orFailure } from "../values/failure.ts";
+import type { SourceFile } from "../values/file.ts";
+import { isSftp, type Location, parseLocation } from "../values/location.ts";
+
+export async function openFolder(folder: Location, context: CallContext): Promise<FileStore> {
+  return context.files.open(folder, isSftp(folder) ? await loginFor(folder, context) : undefined);
+}
+
+/** The file of an operation's item, in the store that holds it now. */
+export interface ItemFile {
+  store: FileStore;
+  /** Its path is the one in `store`. */
+  file: FileVersion;
+  source: SourceFile;
+}
+
+export async function openItemFile(context: ActionContext): Promise<ItemFile> {
+  const source = context.file;
+  if (!source) throw new Failure("invalid", "This step needs a file, and the item is none or has been deleted");
+  const { origin, path: whole } = parseLocation(source.url);
+  // A move may have given it another name. Otherwise the store is the one it was listed in, with the same guard on links.
+  const path = whole.endsWith(`/${source.path}`) ? source.path : posix.basename(whole);
+  const store = await openFolder({ origin, path: whole.slice(0, -path.length) }, context);
+  return { store, file: { path, size: source.size, version: source.version }, source };
+}
+
+/** Whether the selected version is no longer there. A new one may be. */
+export async function hasLeft({ store, file }: ItemFile): Promise<boolean> {
+  const found = await orFailure(() => store.check(file));
+  if (!(found instanceof Failure)) return false;
+  if (found.kind === "not_found" || found.kind === "conflict") return true;
+  throw found;
+}
+
+async function loginFor({ origin }: Location, context: CallContext): Promise<SftpLogin | undefined> {
+  const connection = context.definition.connections.find(({ url }) => parseLocation(url).origin === origin);
+  if (!connection) return undefined;
+  const login: SftpLogin = { hostKey: connection.hostKey };
+  for (const field of ["privateKey", "passphrase", "password"] as const) {
+    const template = connection[field];
+    if (template === undefined) continue;
+    login[field] = await renderText(template, context.scope);
+    context.masker.add(login[field]);
+  }
+  return login;
+}

@@ -1,0 +1,55 @@
+import type { ActionResult } from "../actions/action.ts";
+import type { ActionConfigs } from "../definition/definition.ts";
+import type { FileEntry } from "../ports/file-store.ts";
+import { Failure } from "../values/failure.ts";
+import { showLocation, toUrl } from "../values/location.ts";
+import type { Destination } from "./destination.ts";
+
+export type IfExists = ActionConfigs["copy"]["ifExists"];
+
+export type Placed =
+  /** `same`: the content was there already. */
+  | { outcome: "written" | "same"; file: FileEntry }
+  /** Other content is there and stays, or the file is its own destination. Either way there is no copy of it. */
+  | { outcome: "left"; file: FileEntry }
+  | { outcome: "unfinished" };
+
+export interface Candidate {
+  isSameAs(existing: FileEntry): Promise<boolean>;
+  /** Null if the name was taken meanwhile. */
+  write(): Promise<FileEntry | null | "unfinished">;
+}
+
+/** More lost races than this mean that somebody keeps making and removing the file. */
+const MAX_LOOKS = 3;
+
+/** Puts content at a destination, minding what is there. `found` is what a first look at it showed. */
+export async function place(
+  candidate: Candidate,
+  { store, path, location }: Destination,
+  ifExists: IfExists,
+  found: FileEntry | null,
+): Promise<Placed> {
+  for (let looks = 1; looks <= MAX_LOOKS; looks++) {
+    const existing = looks === 1 ? found : await store.stat(path);
+    if (existing) {
+      if (await candidate.isSameAs(existing)) return { outcome: "same", file: existing };
+      if (ifExists === "skip") return { outcome: "left", file: existing };
+      if (ifExists === "fail") {
+        const advice = "Remove it, or set ifExists to overwrite or skip";
+        throw new Failure("conflict", `${showLocation(location)} already exists with other content. ${advice}`);
+      }
+    }
+    const file = await candidate.write();
+    if (file === "unfinished") return { outcome: file };
+    if (file) return { outcome: "written", file };
+  }
+  throw new Failure("conflict", `Something else keeps writing to ${showLocation(location)}`);
+}
+
+export function resultOf(placed: Placed, { location }: Destination): ActionResult {
+  if (placed.outcome === "unfinished") return { status: "unfinished" };
+  const output = { url: toUrl(location), size: placed.file.size };
+  if (placed.outcome === "written") return { status: "success", output };
+  return { status: "skipped", output, reason: placed.outcome === "same" ? "done" : "differs" };
+}

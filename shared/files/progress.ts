@@ -1,0 +1,34 @@
+import type { ActionContext } from "../actions/action.ts";
+import type { Transfer } from "../ports/file-store.ts";
+import type { SourceFile } from "../values/file.ts";
+
+/** What a file action notes ahead of a deed that its next attempt could not tell from somebody else's. */
+export type Progress =
+  /** `note` is the store's. `sha256` is known once a download has been read to its end. */
+  | { stage: "transferring"; note: string | undefined; sha256?: string }
+  | { stage: "renaming" }
+  /** `copy` is what a move has made. */
+  | { stage: "removing"; copy?: SourceFile };
+
+export function progressOf({ progress }: ActionContext): Progress | undefined {
+  return progress === undefined ? undefined : (JSON.parse(progress) as Progress);
+}
+
+export function saveProgress(context: ActionContext, progress: Progress): Promise<void> {
+  return context.checkpoint(JSON.stringify(progress));
+}
+
+export function transferOf(context: ActionContext, overwrite: boolean): Transfer {
+  const progress = progressOf(context);
+  const transfer: Transfer = {
+    id: context.idempotencyKey,
+    overwrite,
+    note: progress?.stage === "transferring" ? progress.note : undefined,
+    saveNote(note) {
+      transfer.note = note;
+      return saveProgress(context, { stage: "transferring", note });
+    },
+    timeLeftMs: () => context.timeLeftMs(),
+  };
+  return transfer;
+}

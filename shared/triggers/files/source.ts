@@ -1,0 +1,49 @@
+import type { CallContext } from "../../actions/action.ts";
+import type { FileEventTrigger, FilesTrigger } from "../../definition/definition.ts";
+import { pathInside } from "../../files/destination.ts";
+import { openFolder } from "../../files/open.ts";
+import { selection } from "../../files/selection.ts";
+import type { FileEntry } from "../../ports/file-store.ts";
+import { MINUTE } from "../../values/duration.ts";
+import type { SourceFile } from "../../values/file.ts";
+import { below, isSftp, parseFolder, toUrl } from "../../values/location.ts";
+
+/** The files that a trigger can take. Whatever goes wrong is thrown as a `Failure`. */
+export interface FileSource {
+  /**
+   * The matching files that are no longer being written, in a stable order, behind the path `after`.
+   * Starting costs a reading of the folder, so keep one listing open for as long as possible.
+   */
+  list(after?: string): AsyncIterable<SourceFile>;
+  /** Heeds neither globs nor `minAge`. A file that is seen to be changing is a `conflict`. */
+  find(path: string): Promise<SourceFile | null>;
+  matches(path: string): boolean;
+}
+
+/** An upload over the internet can pause for many seconds, and looks finished while it does. */
+const SFTP_MIN_AGE_MS = MINUTE;
+
+export async function openSource(trigger: FilesTrigger | FileEventTrigger, context: CallContext): Promise<FileSource> {
+  const from = parseFolder(trigger.from);
+  const store = await openFolder(from, context);
+  const wanted = selection(trigger);
+  const minAge = (trigger.type === "files" ? trigger.minAge : undefined) ?? (isSftp(from) ? SFTP_MIN_AGE_MS : 0);
+
+  function sourceFile({ path, size, modifiedAt, version }: FileEntry): SourceFile {
+    return { url: toUrl(below(from, path)), path, size, modifiedAt, version };
+  }
+
+  return {
+    async *list(after) {
+      const latest = minAge > 0 ? context.clock.now() - minAge : Number.POSITIVE_INFINITY;
+      for await (const file of store.list({ ...wanted, after })) {
+        if (file.modifiedAt <= latest) yield sourceFile(file);
+      }
+    },
+    async find(path) {
+      const file = await store.find(pathInside(from, path));
+      return file && sourceFile(file);
+    },
+    matches: wanted.takes,
+  };
+}
