@@ -33,10 +33,10 @@ export class Database {
         PRAGMA wal_autocheckpoint = 4000;
         PRAGMA journal_size_limit = 33554432;
       `);
-      createSchema(this.sqlite, file);
-    } catch (error) {
+      createSchema(this.sqlite);
+    } catch (cause) {
       this.sqlite.close();
-      throw error;
+      throw new Error(`${file} cannot be opened: ${(cause as Error).message}`, { cause });
     }
   }
 
@@ -65,6 +65,7 @@ export class Database {
   }
 
   close(): void {
+    if (!this.sqlite.open) return;
     try {
       // libsql lets go of the file only when its statements are collected, too late for SQLite's own last checkpoint.
       this.sqlite.exec("PRAGMA wal_checkpoint(TRUNCATE)");

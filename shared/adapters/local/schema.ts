@@ -28,10 +28,10 @@ const SCHEMA = `
   CREATE TABLE schedules (owner TEXT PRIMARY KEY, tick TEXT NOT NULL, next_at INTEGER NOT NULL) WITHOUT ROWID;
 `;
 
-export function createSchema(sqlite: Sqlite.Database, file: string): void {
+export function createSchema(sqlite: Sqlite.Database): void {
   const [version] = sqlite.prepare("PRAGMA user_version").raw(true).get() as [number];
   if (version > SCHEMA_VERSION) {
-    throw new Error(`${file} has schema ${version}, and this release reads up to ${SCHEMA_VERSION}. Upgrade Mulligan.`);
+    throw new Error(`it has schema ${version}, and this release reads up to ${SCHEMA_VERSION}. Upgrade Mulligan.`);
   }
   if (version === 0) sqlite.exec(`BEGIN; ${SCHEMA} PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT;`);
 }
