@@ -1,11 +1,12 @@
-import { startServer } from "../../infra/local/server.ts";
+import type { DefinitionFile } from "../../infra/definition-files.ts";
+import { type Server, type ServerOptions, startServer } from "../../infra/local/server.ts";
 import { applyAutomation } from "../../shared/engine/automations/commands.ts";
 import type { Context } from "../context.ts";
-import type { DefinitionFile } from "../definitions.ts";
 import { EventLog } from "../output/event-log.ts";
 import { toned } from "../output/printer.ts";
+import { consoleLink } from "../output/words.ts";
 import { packagePath } from "../package.ts";
-import { Misuse, Problem } from "../problem.ts";
+import { Misuse } from "../problem.ts";
 import { whenAborted } from "../terminal.ts";
 
 export interface ServeOptions {
@@ -18,13 +19,11 @@ export interface ServeOptions {
   now?: number;
 }
 
-export type Server = Awaited<ReturnType<typeof startServer>>;
-
 export async function serve(context: Context, paths: string[], options: ServeOptions): Promise<void> {
   if (options.now !== undefined && options.clock !== "manual") throw new Misuse("--now needs --clock manual.");
   if (paths.length === 0) return serveDefinitions(context, [], options);
-  const { readDefinitions } = await import("../definitions.ts");
-  return serveDefinitions(context, await readDefinitions(paths, options.vars, "The server was not started."), options);
+  const { readDefinitions } = await import("../../infra/definition-files.ts");
+  return serveDefinitions(context, readDefinitions(paths, options.vars, "The server was not started."), options);
 }
 
 /** Runs until it is interrupted, then lets the work under way finish. */
@@ -32,7 +31,7 @@ export async function serveDefinitions(
   { terminal, out }: Context,
   files: DefinitionFile[],
   { port, host, data, publicUrl, clock, now }: ServeOptions,
-  whenReady?: (server: Server) => Promise<void>,
+  { overrides, whenReady }: Pick<ServerOptions, "overrides"> & { whenReady?(server: Server): Promise<void> } = {},
 ): Promise<void> {
   const interrupt = terminal.catchInterrupt();
   let readClock = (): number => now ?? Date.now();
@@ -45,10 +44,8 @@ export async function serveDefinitions(
     token: terminal.env.MULLIGAN_TOKEN || undefined,
     clock: clock === "manual" ? { manual: true, now: readClock() } : undefined,
     telemetry: log,
+    overrides,
     consoleDir: packagePath("dist/console"),
-  }).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "EADDRINUSE") throw error;
-    throw new Problem(`Port ${port} is in use.`, "Choose another with --port, or let --port 0 pick one.");
   });
   readClock = () => server.host.clock.now();
   try {
@@ -56,8 +53,7 @@ export async function serveDefinitions(
     log.flush();
     out.line(toned("bold", "Mulligan"), ` is listening on ${server.url}`);
     // A file or pipe is read by more people than the token is meant for.
-    if (out.output.isTTY)
-      out.line("Console: ", toned("cyan", `${server.url}/#token=${encodeURIComponent(server.token)}`));
+    if (out.output.isTTY) out.line("Console: ", toned("cyan", consoleLink(server.url, server.token)));
     await whenReady?.(server);
     await whenAborted(interrupt);
     out.line("Finishing the work under way. Interrupt again to leave it for the next start.");

@@ -1,12 +1,12 @@
-import { type Issue, Refusal } from "../../shared/values/refusal.ts";
+import type { PlacedIssue } from "../../infra/definition-files.ts";
+import { Refusal } from "../../shared/values/refusal.ts";
 import { Problem } from "../problem.ts";
 import { type Printer, type Span, toned } from "./printer.ts";
 
-export interface PlacedIssue extends Issue {
-  file?: string;
-  line?: number;
-  column?: number;
-}
+const SYSTEM_ADVICE: Record<string, string> = {
+  EADDRINUSE: "Choose another port with --port, or let --port 0 pick one.",
+  EADDRNOTAVAIL: "--host must be an address of this machine, or 0.0.0.0 for all of them.",
+};
 
 /** `orders.yaml:7:3  retry.after  …`, which editors and terminals turn into a link. */
 export function issueLine({ file, line, column, path, message }: PlacedIssue): Span[] {
@@ -17,7 +17,8 @@ export function issueLine({ file, line, column, path, message }: PlacedIssue): S
 export function reportError(err: Printer, error: unknown): void {
   if (error instanceof Refusal) err.lines(error.issues.map(issueLine));
   err.line(toned("red", "error: "), error instanceof Error ? error.message : String(error));
-  if (error instanceof Problem && error.advice) err.line(toned("dim", error.advice));
+  const advice = error instanceof Problem ? error.advice : SYSTEM_ADVICE[(error as NodeJS.ErrnoException).code ?? ""];
+  if (advice) err.line(toned("dim", advice));
   if (isBug(error))
     err.lines(
       String(error.stack)

@@ -1,22 +1,48 @@
 import { type Command, Option } from "commander";
+import { ERROR_KINDS } from "../../shared/values/failure.ts";
 import type { Context } from "../context.ts";
-import { examples, httpUrl, port, time } from "./values.ts";
+import { examples, JSON_OPTION, VARS_OPTION } from "./common.ts";
+import { duration, httpUrl, port, repeated, time } from "./values.ts";
+
+const PORT_OPTION = ["--port <number>", "0 picks a free one", port, 4100] as const;
 
 export function addLocalCommands(program: Command, context: Context): void {
+  program.commandsGroup("On this machine:");
+
+  program
+    .command("demo")
+    .description("run the examples against a service that fails now and then")
+    .option(...PORT_OPTION)
+    .addHelpText("after", examples("demo --port 0"))
+    .action(async (options) => (await import("../commands/demo.ts")).demo(context, options));
+
+  program
+    .command("init")
+    .description("make a project with a first automation and a CDK app")
+    .argument("[dir]", "where; no file is overwritten", ".")
+    .addHelpText("after", examples("init my-automations"))
+    .action(async (dir) => (await import("../commands/init.ts")).init(context, dir));
+
+  program
+    .command("validate")
+    .description("check definitions, with no server")
+    .argument("<paths...>", "definition files, or folders of them")
+    .option(...VARS_OPTION)
+    .option(...JSON_OPTION)
+    .addHelpText("after", examples("validate orders.yaml", "validate automations --vars prod.yaml"))
+    .action(async (paths, options) => (await import("../commands/validate.ts")).validate(context, paths, options));
+
   program
     .command("serve")
-    .description("apply definitions and run them on this machine")
+    .description("apply definitions and run them")
     .argument("[paths...]", "definition files, or folders of them")
-    .option("--port <number>", "0 picks a free one", port, 4100)
+    .option(...PORT_OPTION)
     .option("--host <address>", "where to listen", "127.0.0.1")
     .option("--data <dir>", "where everything is stored", context.terminal.env.MULLIGAN_DATA || ".mulligan")
-    .option("--vars <file>", "values for vars.NAME, as YAML or JSON")
+    .option(...VARS_OPTION)
     .option("--public-url <url>", "the start of webhook URLs, behind a proxy or tunnel", httpUrl)
     .addOption(new Option("--clock <kind>", "a manual clock moves only when told").choices(["real", "manual"]))
     .option("--now <time>", "where a manual clock starts", time)
-    .addHelpText(
-      "after",
-      examples("mulligan serve automations --vars vars.yaml", "mulligan serve --clock manual --port 0"),
-    )
+    .addHelpText("after", examples("serve automations --vars dev.yaml", "serve --clock manual --port 0"))
     .action(async (paths, options) => (await import("../commands/serve.ts")).serve(context, paths, options));
 }

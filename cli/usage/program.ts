@@ -1,7 +1,10 @@
 import { Command } from "commander";
 import type { Context } from "../context.ts";
 import { manifest } from "../package.ts";
+import { addAutomationCommands } from "./automations.ts";
+import { examples } from "./common.ts";
 import { addLocalCommands } from "./local.ts";
+import { addRunCommands } from "./runs.ts";
 
 /** The files of this folder only declare. Each command's code is loaded when it runs, so that every one starts fast. */
 export function createProgram(context: Context): Command {
@@ -11,7 +14,11 @@ export function createProgram(context: Context): Command {
     .version(manifest.version)
     .exitOverride()
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
-    .showHelpAfterError("Add --help for options and examples.");
+    .showHelpAfterError("Add --help for options and examples.")
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addHelpText("after", examples("demo", "init my-automations", "status --stack Mulligan", "retry --help"));
   addLocalCommands(program, context);
+  addAutomationCommands(program, context);
+  addRunCommands(program, context);
   return program;
 }

@@ -27,6 +27,11 @@ export function httpUrl(text: string): string {
   throw new InvalidArgumentError("Give an address such as http://127.0.0.1:4100.");
 }
 
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+/** A duration stays one, since it counts back from the server's time. */
+export function since(text: string): string {
+  if (DURATION_PATTERN.test(text)) return text;
+  if (/^\d{4}-/.test(text)) return new Date(time(text)).toISOString();
+  throw new InvalidArgumentError("Give a duration such as 2d, or a time such as 2027-01-04T08:00:00Z.");
 }
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

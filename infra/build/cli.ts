@@ -1,41 +1,31 @@
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, type Metafile } from "esbuild";
+import { NODE_BUNDLE, ROOT } from "./bundle.ts";
 
-const ROOT = fileURLToPath(new URL("../../", import.meta.url));
+const OUTDIR = join(ROOT, "dist/cli");
+const ENTRY = join(OUTDIR, "mulligan.js");
 
 /**
  * Bundles the command line, with a chunk for whatever is loaded on demand.
  * Chunks are named by their content and old ones are left, since a running server may yet load them.
  */
-export async function buildCli(outdir: string = join(ROOT, "dist/cli")): Promise<void> {
-  const { outputFiles } = await build({
-    absWorkingDir: ROOT,
+export async function buildCli(): Promise<Metafile> {
+  const { outputFiles, metafile } = await build({
+    ...NODE_BUNDLE,
     entryPoints: ["cli/mulligan.ts"],
-    outdir,
-    write: false,
-    bundle: true,
+    outdir: OUTDIR,
     splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
-    mainFields: ["module", "main"],
-    // Names are kept, so that a stack trace can be read.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    // ssh2 tries its optional native parts and does without them.
-    external: ["libsql", "cpu-features", "*.node"],
-    banner: {
-      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-    },
+    external: [...NODE_BUNDLE.external, "libsql"],
+    metafile: true,
+    write: false,
   });
-  await mkdir(outdir, { recursive: true });
-  const entry = join(outdir, "mulligan.js");
-  const entryLast = outputFiles.toSorted((a, b) => Number(a.path === entry) - Number(b.path === entry));
+  await mkdir(OUTDIR, { recursive: true });
+  const entryLast = outputFiles.toSorted((a, b) => Number(a.path === ENTRY) - Number(b.path === ENTRY));
   for (const { path, contents } of entryLast) {
-    await writeFile(`${path}.new`, contents, { mode: path === entry ? 0o755 : 0o644 });
-    await rename(`${path}.new`, path);
+    const draft = `${path}.${process.pid}`;
+    await writeFile(draft, contents, { mode: path === ENTRY ? 0o755 : 0o644 });
+    await rename(draft, path);
   }
+  return metafile;
 }

@@ -1,0 +1,151 @@
+import type {
+  AutomationResource,
+  HistoryResource,
+  List,
+  OperationResource,
+  RunDetailResource,
+  RunResource,
+} from "../../shared/api/resources.ts";
+import { type Json, stringifyJson } from "../../shared/values/json.ts";
+import type { Context } from "../context.ts";
+import { shellWord } from "../output/words.ts";
+import { Misuse } from "../problem.ts";
+import { readAnswer } from "./answer.ts";
+import { send } from "./send.ts";
+import { findTarget, type Target, type TargetOptions } from "./target.ts";
+
+type Query = Record<string, string | number | undefined>;
+
+export interface RunFilter {
+  status?: string;
+  label?: string;
+}
+
+const MOST_A_PAGE = 1000;
+
+export async function connect({ terminal }: Context, options: TargetOptions): Promise<Client> {
+  return new Client(await findTarget(options, terminal.env), options);
+}
+
+/** Mulligan's HTTP API. */
+export class Client {
+  constructor(
+    private readonly target: Target,
+    private readonly options: TargetOptions,
+  ) {}
+
+  /** A command to suggest. It names the same target, so that pasting it cannot act on another. */
+  command(...words: string[]): string {
+    const flags = (["data", "url", "stack", "region", "profile"] as const).flatMap((name) => {
+      const value = this.options[name];
+      return value ? [`--${name}`, value] : [];
+    });
+    return ["mulligan", ...words, ...flags].map(shellWord).join(" ");
+  }
+
+  /** The server's time, which on a manual clock is not ours. */
+  async now(): Promise<number> {
+    return Date.parse((await this.call<{ now: string }>("GET", ["info"])).now);
+  }
+
+  automations(): Promise<AutomationResource[]> {
+    return collect(this.list(["automations"], {}, Infinity));
+  }
+  automation(id: string): Promise<AutomationResource> {
+    return this.call("GET", ["automations", id]);
+  }
+  validate(definition: Json): Promise<unknown> {
+    return this.call("POST", ["validate"], definition);
+  }
+  apply(id: string, definition: Json): Promise<AutomationResource> {
+    return this.call("PUT", ["automations", id], definition);
+  }
+  delete(id: string): Promise<unknown> {
+    return this.call("DELETE", ["automations", id]);
+  }
+  change(
+    id: string,
+    action: "pause" | "resume" | "rotate",
+    body: { grace?: string } = {},
+  ): Promise<AutomationResource> {
+    return this.call("POST", ["automations", id, action], body);
+  }
+  history(id: string, most: number): Promise<HistoryResource[]> {
+    return collect(this.list(["automations", id, "history"], {}, most));
+  }
+
+  runNow(id: string, body: { item?: Json; files?: string[] }): Promise<{ runIds: string[] }> {
+    return this.call("POST", ["automations", id, "run"], body);
+  }
+  runs(id: string, { status, label }: RunFilter, most: number): Promise<RunResource[]> {
+    return collect(this.list(["automations", id, "runs"], { status, label }, most));
+  }
+  runPage(id: string, query: { label?: string; limit: number; cursor?: string }): Promise<List<RunResource>> {
+    return this.call("GET", ["automations", id, "runs"], undefined, query);
+  }
+  run(id: string, run: string): Promise<RunDetailResource> {
+    return this.call("GET", ["automations", id, "runs", run]);
+  }
+  operations(id: string, run: string, status: string | undefined, most: number): Promise<OperationResource[]> {
+    return collect(this.list(["automations", id, "runs", run, "operations"], { status }, most));
+  }
+  retry(id: string, run: string, body: { mode?: string; from?: string }): Promise<RunResource> {
+    return this.call("POST", ["automations", id, "runs", run, "retry"], body);
+  }
+  retryFailed(id: string, since: string | undefined): Promise<{ since: string | null }> {
+    return this.call("POST", ["automations", id, "retry"], { since });
+  }
+  cancel(id: string, run: string): Promise<RunResource> {
+    return this.call("POST", ["automations", id, "runs", run, "cancel"], {});
+  }
+  redrive(): Promise<{ runs: number; messages: number }> {
+    return this.call("POST", ["redrive"], {});
+  }
+
+  secrets(): Promise<{ name: string }[]> {
+    return collect(this.list(["secrets"], {}, Infinity));
+  }
+  setSecret(name: string, value: string): Promise<unknown> {
+    return this.call("PUT", ["secrets", name], { value });
+  }
+  deleteSecret(name: string): Promise<unknown> {
+    return this.call("DELETE", ["secrets", name]);
+  }
+
+  private async *list<Item>(path: string[], query: Query, most: number): AsyncGenerator<Item[]> {
+    let cursor: string | undefined;
+    let left = most;
+    do {
+      const limit = Math.min(most, MOST_A_PAGE);
+      const page: List<Item> = await this.call("GET", path, undefined, { ...query, limit, cursor });
+      yield page.items.slice(0, left);
+      left -= page.items.length;
+      cursor = page.next ?? undefined;
+    } while (cursor && left > 0);
+  }
+
+  private async call<Answer>(method: string, path: string[], body?: unknown, query: Query = {}): Promise<Answer> {
+    const url = new URL(`${this.target.url}/api/${path.map(pathSegment).join("/")}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const answer = await send(this.target, { method, url, body: body === undefined ? body : stringifyJson(body) });
+    const look = path.length > 3 ? this.command("runs", String(path[1])) : this.command("list");
+    return readAnswer(
+      answer,
+      this.target,
+      path[0] === "automations" ? `See what there is: ${look}` : undefined,
+    ) as Answer;
+  }
+}
+
+/** URLs resolve `..` even when it is encoded, which would turn a call into another. */
+function pathSegment(name: string): string {
+  if (/^\.{0,2}$/.test(name)) throw new Misuse(`"${name}" is not a name.`);
+  return encodeURIComponent(name);
+}
+
+async function collect<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...page);
+  return items;
+}

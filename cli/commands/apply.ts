@@ -1,0 +1,102 @@
+import { type DefinitionFile, issuesOf, type PlacedIssue, readDefinitions } from "../../infra/definition-files.ts";
+import type { AutomationResource } from "../../shared/api/resources.ts";
+import { secretNames } from "../../shared/definition/references.ts";
+import type { Json } from "../../shared/values/json.ts";
+import { Refusal } from "../../shared/values/refusal.ts";
+import { type Client, connect } from "../api/client.ts";
+import type { TargetOptions } from "../api/target.ts";
+import type { Context } from "../context.ts";
+import { type Difference, differences } from "../diff.ts";
+import { type JsonOption, printJson } from "../output/json.ts";
+import { type Printer, type Span, toned } from "../output/printer.ts";
+import { Progress } from "../output/progress.ts";
+import { confirmDeletion, type YesOption } from "./delete.ts";
+
+type ApplyOptions = TargetOptions & JsonOption & YesOption & { vars?: string; dryRun?: boolean; prune?: boolean };
+
+const ACTIONS = {
+  create: { done: "created", planned: "would create", tone: "green" },
+  update: { done: "updated", planned: "would update", tone: "yellow" },
+  delete: { done: "deleted", planned: "would delete", tone: "red" },
+  none: { done: "unchanged", planned: "unchanged", tone: "dim" },
+} as const;
+
+interface Change {
+  id: string;
+  action: keyof typeof ACTIONS;
+  differences: Difference[];
+  webhookUrl?: string | null;
+}
+
+const NOTHING_APPLIED = "Nothing was applied.";
+
+export async function apply(context: Context, paths: string[], options: ApplyOptions): Promise<void> {
+  const { out, err } = context;
+  const files = readDefinitions(paths, options.vars, NOTHING_APPLIED);
+  const client = await connect(context, options);
+  await checkOnServer(err, client, files);
+  const inputs = new Map(files.map(({ definition, input }) => [definition.id, input]));
+  const existing = new Map((await client.automations()).map((automation) => [automation.id, automation]));
+  const surplus = options.prune ? [...existing.values()].filter(({ id }) => !inputs.has(id)) : [];
+  const changes = [
+    ...[...inputs].map(([id, input]) => changeOf(id, existing.get(id), input)),
+    ...surplus.map(({ id }): Change => ({ id, action: "delete", differences: [] })),
+  ];
+
+  if (!options.dryRun) await confirmDeletion(context, surplus, options);
+  for (const change of changes) {
+    if (!options.dryRun) await carryOut(client, change, inputs.get(change.id));
+    if (!options.json) out.lines(options.dryRun ? plannedLines(change) : [doneLine(change, Boolean(out.output.isTTY))]);
+  }
+  if (options.json) printJson(out, changes);
+  await warnOfUnsetSecrets(err, client, files);
+}
+
+/** The server may refuse what is good elsewhere, as AWS does a folder on disk. */
+async function checkOnServer(err: Printer, client: Client, files: DefinitionFile[]): Promise<void> {
+  const progress = new Progress(err);
+  const issues: PlacedIssue[] = [];
+  for (const [index, { file, input }] of files.entries()) {
+    progress.show(`Checking ${index + 1} of ${files.length}`);
+    await client.validate(input).catch((error) => {
+      progress.clear();
+      if (!(error instanceof Refusal)) throw error;
+      issues.push(...issuesOf(error, file));
+    });
+  }
+  progress.clear();
+  if (issues.length > 0) throw new Refusal("invalid", NOTHING_APPLIED, issues);
+}
+
+function changeOf(id: string, existing: AutomationResource | undefined, input: Json): Change {
+  const found = differences(existing?.definition as Json | undefined, input);
+  return { id, action: !existing ? "create" : found.length > 0 ? "update" : "none", differences: found };
+}
+
+async function carryOut(client: Client, change: Change, input: Json | undefined): Promise<void> {
+  if (input === undefined) await client.delete(change.id);
+  else change.webhookUrl = (await client.apply(change.id, input)).webhookUrl;
+}
+
+function plannedLines({ id, action, differences }: Change): Span[][] {
+  const { planned, tone } = ACTIONS[action];
+  const fields = differences.flatMap(({ path, before, after }) => [
+    ...(before === undefined ? [] : [[toned("red", `  - ${path}: ${before}`)]]),
+    ...(after === undefined ? [] : [[toned("green", `  + ${path}: ${after}`)]]),
+  ]);
+  return [[toned(tone, planned), " ", toned("bold", id)], ...fields];
+}
+
+/** A webhook's URL is a credential, so it stays out of a deployment's log. */
+function doneLine({ id, action, webhookUrl }: Change, onTerminal: boolean): Span[] {
+  const { done, tone } = ACTIONS[action];
+  return [toned(tone, done.padEnd(10)), id, onTerminal && webhookUrl ? `  ${webhookUrl}` : ""];
+}
+
+async function warnOfUnsetSecrets(err: Printer, client: Client, files: DefinitionFile[]): Promise<void> {
+  const unset = new Set(files.flatMap(({ definition }) => secretNames(definition)));
+  if (unset.size === 0) return;
+  for (const { name } of await client.secrets()) unset.delete(name);
+  for (const name of unset)
+    err.line(toned("yellow", `The secret ${name} is not set: `), client.command("secret", "set", name));
+}

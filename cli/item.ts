@@ -1,0 +1,21 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { decodeText } from "../shared/http/formats/text.ts";
+import { Failure } from "../shared/values/failure.ts";
+import { type Json, parseJson } from "../shared/values/json.ts";
+import { Problem } from "./problem.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** The value of `--item`, written as curl's `--data` is: JSON itself, `@FILE`, or `@-` for standard input. */
+export async function readItem(option: string, terminal: Terminal): Promise<Json> {
+  try {
+    if (!option.startsWith("@")) return parseJson(option);
+    return parseJson(decodeText(await (option === "@-" ? buffer(terminal.stdin) : readFile(option.slice(1)))));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw new Problem(
+      `--item: ${error.message}`,
+      `Give JSON, as in --item '{"id": 1}', or a UTF-8 file, as in --item @order.json.`,
+    );
+  }
+}

@@ -1,0 +1,38 @@
+import { DAY, HOUR, MINUTE, SECOND } from "../../shared/values/duration.ts";
+
+const UNITS = [
+  ["d", DAY],
+  ["h", HOUR],
+  ["m", MINUTE],
+  ["s", SECOND],
+] as const;
+
+/** The two largest units: `2d 3h`, `1m 45s`. */
+export function roughly(ms: number): string {
+  const first = UNITS.findIndex(([, size]) => ms >= size);
+  if (first < 0) return ms > 0 ? `${Math.round(ms)}ms` : "0s";
+  const parts = UNITS.slice(first, first + 2).map(([unit, size], index) => {
+    const amount = Math.floor((index === 0 ? ms : ms % (UNITS[first]?.[1] ?? 1)) / size);
+    return amount > 0 ? `${amount}${unit}` : "";
+  });
+  return parts.join(" ").trim();
+}
+
+export function relative(time: string, now: number): string {
+  const ahead = Date.parse(time) - now;
+  if (Math.abs(ahead) < SECOND) return "now";
+  return ahead > 0 ? `in ${roughly(ahead)}` : `${roughly(-ahead)} ago`;
+}
+
+export const toSecond = (time: string): string => time.replace(/\.\d+Z$/, "Z");
+
+export const moment = (time: string, now: number): string => `${toSecond(time)} (${relative(time, now)})`;
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** The token is in the fragment, which a browser sends to no server. */
+export const consoleLink = (url: string, token: string): string => `${url}/#token=${encodeURIComponent(token)}`;

@@ -1,0 +1,90 @@
+import { type Command, Option } from "commander";
+import { OPERATION_STATUSES, RUN_STATUSES } from "../../shared/api/resources.ts";
+import type { Context } from "../context.ts";
+import { examples, ID_ARGUMENT, JSON_OPTION, remoteCommand } from "./common.ts";
+import { integer, repeated, since } from "./values.ts";
+
+const WAIT_OPTION = ["--wait", "show progress until the end, and exit 1 unless it succeeds"] as const;
+
+const limit = integer(1, 1_000_000);
+
+export function addRunCommands(program: Command, context: Context): void {
+  program.commandsGroup("Runs:");
+
+  remoteCommand(program, "runs")
+    .description("list an automation's runs, newest first")
+    .argument(...ID_ARGUMENT)
+    .addOption(new Option("--status <status>", "only runs with this status").choices(RUN_STATUSES))
+    .option("--label <text>", "only runs with this label")
+    .option("-n, --limit <count>", "how many", limit, 20)
+    .option("-f, --follow", "go on, with a line for each change (with --json, one object a line)")
+    .option(...JSON_OPTION)
+    .addHelpText("after", examples("runs orders --status failure", "runs orders --label 1042", "runs orders --follow"))
+    .action(async (id, options) => (await import("../commands/runs.ts")).runs(context, id, options));
+
+  remoteCommand(program, "show")
+    .description("show one run: its log, its retries and its item")
+    .argument(...ID_ARGUMENT)
+    .argument("[run]", "default: the newest")
+    .addOption(new Option("--status <status>", "only operations with this status").choices(OPERATION_STATUSES))
+    .option("-n, --limit <count>", "how many operations", limit, 200)
+    .option(...JSON_OPTION)
+    .addHelpText("after", examples("show orders", "show nightly RUN --status failure"))
+    .action(async (id, run, options) => (await import("../commands/show.ts")).show(context, id, run, options));
+
+  remoteCommand(program, "run")
+    .description("fire an automation now")
+    .argument(...ID_ARGUMENT)
+    .option("--item <json>", "run on this item: JSON, @FILE, or @- for standard input")
+    .addOption(
+      new Option("--file <path>", "run on this file below `from`; may be repeated")
+        .argParser(repeated)
+        .conflicts("item"),
+    )
+    .option(...WAIT_OPTION)
+    .option(...JSON_OPTION)
+    .addHelpText(
+      "after",
+      examples(
+        "run orders",
+        `run signups --item '{"email": "zoe@example.com"}' --wait`,
+        "run nightly --file 2027/a.csv",
+      ),
+    )
+    .action(async (id, options) => (await import("../commands/run.ts")).run(context, id, options));
+
+  remoteCommand(program, "retry")
+    .description("retry one run now, or all that failed")
+    .argument("[id]", "the automation; with --failed, default: all")
+    .argument("[run]", "the newest run of its chain")
+    .addOption(
+      new Option("--mode <mode>", "with the current definition and files, or the original ones").choices([
+        "replan",
+        "resume",
+      ]),
+    )
+    .option("--from <step>", "also redo this step and those that depend on it")
+    .addOption(new Option("--failed", "retry every chain that ended in failure").conflicts(["mode", "from", "wait"]))
+    .option("--since <when>", "with --failed: a duration back from now, or a time", since)
+    .option(...WAIT_OPTION)
+    .option(...JSON_OPTION)
+    .addHelpText(
+      "after",
+      examples("retry orders RUN", "retry orders RUN --from contact --wait", "retry --failed --since 2d"),
+    )
+    .action(async (id, run, options) => (await import("../commands/retry.ts")).retry(context, id, run, options));
+
+  remoteCommand(program, "cancel")
+    .description("end an unfinished run, or drop a pending retry")
+    .argument(...ID_ARGUMENT)
+    .argument("<run>")
+    .option(...JSON_OPTION)
+    .addHelpText("after", examples("cancel orders RUN"))
+    .action(async (id, run, options) => (await import("../commands/cancel.ts")).cancel(context, id, run, options));
+
+  remoteCommand(program, "redrive")
+    .description("bring dead letters back")
+    .option(...JSON_OPTION)
+    .addHelpText("after", examples("redrive --stack Mulligan"))
+    .action(async (options) => (await import("../commands/redrive.ts")).redrive(context, options));
+}
