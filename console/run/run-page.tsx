@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import { api } from "../api/client.ts";
+import type { Automation, RunDetail } from "../api/resources.ts";
+import { useNow } from "../live/server-time.ts";
+import { useLive } from "../live/use-live.ts";
+import { links } from "../navigation/routes.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { JsonView } from "../ui/json-view.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { PageHeader } from "../ui/page-header.tsx";
+import { VerdictCard } from "../ui/verdict-card.tsx";
+import { plural, total } from "../words/counts.ts";
+import { runVerdict } from "../words/run-verdict.ts";
+import { LOOKS } from "../words/statuses.ts";
+import { Chain } from "./chain.tsx";
+import { RunActions } from "./run-actions.tsx";
+import { RunFacts } from "./run-facts.tsx";
+import { RunLog } from "./run-log.tsx";
+import { Steps } from "./steps.tsx";
+
+/** Up to this many operations are shown under their steps. More make a log, in pages. */
+const FEW_OPERATIONS = 50;
+
+export function RunPage({ id, runId, status }: { id: string; runId: string; status: string | undefined }): JSX.Element {
+  const live = useLive(() => Promise.all([api.automation(id), api.run(id, runId)]), [id, runId]);
+  const trail = [
+    { text: "Automations", href: links.overview },
+    { text: id, href: links.automation(id) },
+  ];
+  return (
+    <Loaded live={live}>
+      {([automation, run]) => (
+        <>
+          <PageHeader title={run.label || run.id} trail={trail} look={LOOKS[run.status]}>
+            <RunActions id={id} run={run} />
+          </PageHeader>
+          <Outlook automation={automation} run={run} />
+          <div class="columns">
+            <div class="stack">
+              {total(run.counts) > FEW_OPERATIONS ? (
+                <RunLog id={id} run={run} status={status} />
+              ) : (
+                <Steps id={id} run={run} limit={FEW_OPERATIONS} />
+              )}
+            </div>
+            <div class="stack">
+              <RunFacts run={run} />
+              {(run.chain.length > 1 || run.retryAt) && <Chain id={id} run={run} />}
+              {run.item !== null && (
+                <section class="card" aria-label="Item">
+                  <h2 class="card-header">Item</h2>
+                  <JsonView value={run.item} what="item" />
+                </section>
+              )}
+            </div>
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Outlook({ automation, run }: { automation: Automation; run: RunDetail }): JSX.Element | null {
+  const verdict = runVerdict(run, automation, useNow());
+  const redrive = () => api.redrive().then(({ runs }) => `Brought back ${plural(runs, "run")}.`);
+  return (
+    verdict && (
+      <VerdictCard verdict={verdict}>
+        {run.deadLettered && <ActionButton action={redrive}>Redrive all</ActionButton>}
+      </VerdictCard>
+    )
+  );
+}

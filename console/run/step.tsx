@@ -1,0 +1,56 @@
+import type { JSX } from "preact";
+import type { Operation, RunDetail } from "../api/resources.ts";
+import { DialogButton } from "../ui/dialog-button.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { LOOKS, type Look } from "../words/statuses.ts";
+import { OperationRow, operationKey } from "./operation-row.tsx";
+import { canRetry, RetryDialog } from "./retry-dialog.tsx";
+
+const WORST_FIRST: Operation["status"][] = ["failure", "pending", "blocked", "success", "skipped"];
+const NOT_STARTED: Look = { text: "Not started", tone: "quiet", icon: "dashed" };
+const LEFT_OUT: Look = { text: "Left out: an earlier run of this chain did it", tone: "quiet", icon: "check" };
+
+interface Props {
+  id: string;
+  run: RunDetail;
+  step: RunDetail["steps"][number];
+  operations: Operation[];
+}
+
+export function Step({ id, run, step, operations }: Props): JSX.Element {
+  const worst = WORST_FIRST.find((status) => operations.some((operation) => operation.status === status));
+  const planned = run.status === "running" || run.status === "success" || run.counts.failure > 0;
+  const look = worst ? LOOKS[worst] : run.retryNumber > 0 && planned ? LEFT_OUT : NOT_STARTED;
+  return (
+    <li class={`step ${look.tone}`} aria-label={step.id}>
+      <Icon name={look.icon} />
+      <header>
+        <h3>{step.id}</h3>
+        <code class="tag">{step.action}</code>
+        {step.needs.length > 0 && <span class="muted">needs {step.needs.join(", ")}</span>}
+        {canRetry(run) && (
+          <DialogButton
+            kind="plain"
+            icon="retry"
+            dialog={(close) => <RetryDialog id={id} run={run} from={step.id} onClose={close} />}
+          >
+            Retry from here
+          </DialogButton>
+        )}
+      </header>
+      {operations.length === 0 ? (
+        <p class="muted">{look.text}</p>
+      ) : (
+        <div class="operations-box">
+          {operations.map((operation) => (
+            <OperationRow
+              key={operationKey(operation)}
+              operation={operation}
+              openAtFirst={operations.length === 1 && operation.status === "failure"}
+            />
+          ))}
+        </div>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,44 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { syncTime } from "../live/server-time.ts";
+import { useLive } from "../live/use-live.ts";
+import { useRoute } from "../navigation/location.ts";
+import type { Route } from "../navigation/routes.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Toast } from "../ui/toast.tsx";
+import { Page } from "./page.tsx";
+import { TopBar } from "./top-bar.tsx";
+
+export function Frame(): JSX.Element {
+  const route = useRoute();
+  const info = useLive(syncTime, []);
+  const main = useRef<HTMLElement>(null);
+  const subject = subjectOf(route);
+
+  // As after loading a page: start at the top, with the keyboard too.
+  useLayoutEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [subject]);
+
+  return (
+    <>
+      <TopBar route={route} info={info} />
+      <main ref={main} tabIndex={-1}>
+        {info.error && (
+          <p class="notice warn" role="alert">
+            <Icon name="alert" />
+            {info.error.message} What you see may be out of date. The console keeps trying.
+          </p>
+        )}
+        {info.data && <Page key={subject} route={route} />}
+      </main>
+      <Toast />
+    </>
+  );
+}
+
+/** What a page is about. Its tabs and filters are not part of that. */
+function subjectOf(route: Route): string {
+  return [route.page, "id" in route && route.id, "runId" in route && route.runId].join("/");
+}

@@ -1,0 +1,46 @@
+import type { Automation, Run } from "../api/resources.ts";
+import { plural, total } from "./counts.ts";
+import { hasFailed, LOOKS } from "./statuses.ts";
+import { relative, upcoming } from "./time.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** Null for a run that succeeded. */
+export function runVerdict(run: Run, automation: Automation, now: number): Verdict | null {
+  if (run.status === "success") return null;
+  const [headline, next] = hasFailed(run)
+    ? [failed(run, now), afterFailure(run, automation, now)]
+    : notFailed(run, automation, now);
+  return {
+    look: run.deadLettered ? LOOKS.failure : LOOKS[run.status],
+    headline,
+    why: run.error ?? run.firstFailure,
+    next,
+  };
+}
+
+function failed({ counts, error, finishedAt }: Run, now: number): string {
+  const what = error
+    ? "Failed before its first step"
+    : `${plural(counts.failure, "operation")} of ${total(counts).toLocaleString("en")} failed`;
+  return finishedAt ? `${what}, ${relative(finishedAt, now)}` : what;
+}
+
+function afterFailure({ retriedBy, retryAt, retryNumber }: Run, { state }: Automation, now: number): string {
+  if (retriedBy) return `Retry ${retryNumber + 1} took over from this run.`;
+  if (!retryAt) return "No retry is planned. Retry it once the cause is mended: what succeeded is not done again.";
+  if (state === "paused") return "Its retry waits while the automation is paused.";
+  return `Retry ${retryNumber + 1} starts ${upcoming(retryAt, now)}. What succeeded is not done again.`;
+}
+
+function notFailed(run: Run, { state }: Automation, now: number): [headline: string, next: string] {
+  if (run.status === "filtered") return ["The filter discarded this item", "No step runs."];
+  if (run.status === "canceled") return ["Canceled", "No further step runs."];
+  if (run.deadLettered) return ["This run kept crashing its workers", "It waits for a redrive."];
+  if (state === "paused" || (state === "stopped" && run.status === "held")) {
+    return [`Waiting while the automation is ${state}`, "It goes on when the automation resumes."];
+  }
+  if (run.waitingUntil)
+    return ["A step is waiting for its next attempt", `It goes on ${upcoming(run.waitingUntil, now)}.`];
+  if (run.status === "running") return ["Under way", `${plural(run.counts.pending, "operation")} to go.`];
+  return ["Waiting for its turn", "It starts as soon as a worker takes it."];
+}

@@ -1,0 +1,16 @@
+import type { Look } from "./statuses.ts";
+
+export interface Cause {
+  kind: string;
+  message: string;
+  /** Null if the trigger failed. */
+  step?: string | null;
+}
+
+/** The answer to "is anything wrong, why, and what happens next?" */
+export interface Verdict {
+  look: Look;
+  headline: string;
+  why: Cause | null;
+  next: string;
+}

@@ -1,0 +1,25 @@
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build, type Metafile } from "esbuild";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Bundles the console into a flat folder of static files. */
+export async function buildConsole(outdir: string = join(ROOT, "dist/console")): Promise<Metafile> {
+  const { metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: ["main.tsx", "styles/main.css", "index.html", "favicon.svg"].map((file) => `console/${file}`),
+    entryNames: "[name]",
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    assetNames: "inter",
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome123", "firefox121", "safari17.5"],
+    metafile: true,
+    outdir,
+  });
+  await copyFile(join(ROOT, "node_modules/@fontsource-variable/inter/LICENSE"), join(outdir, "inter-license.txt"));
+  return metafile;
+}
