@@ -1,10 +1,18 @@
-import { Refusal } from "../values/refusal.ts";
-import { type Definition, definitionSchema } from "./schema.ts";
+import { Failure } from "../values/failure.ts";
+import { type Json, parseJson, stringifyJson } from "../values/json.ts";
+import { expressionProblems } from "./checks/expressions.ts";
+import { fileProblems } from "./checks/files.ts";
+import { Problems } from "./checks/problem.ts";
+import { checkShape } from "./checks/shape.ts";
+import { structureProblems } from "./checks/structure.ts";
+import type { Definition } from "./schema.ts";
+import { putVars } from "./vars.ts";
 
 export type { ActionConfigs, ActionType, StepAction } from "./actions/registry.ts";
 export type { Connection } from "./connection.ts";
 export type { FilePart, HttpRequest, OAuth2 } from "./request.ts";
 export type { Definition } from "./schema.ts";
+export { readDefinition } from "./schema.ts";
 export type { Step } from "./step.ts";
 export type { FileEventTrigger } from "./triggers/file-event.ts";
 export type { FilesTrigger } from "./triggers/files.ts";
@@ -13,15 +21,30 @@ export type { Trigger } from "./triggers/registry.ts";
 export type { ScheduleTrigger } from "./triggers/schedule.ts";
 export type { Verify, WebhookTrigger } from "./triggers/webhook.ts";
 
+const MAX_BYTES = 256 * 1024;
+
 /** Checks a definition in full. Throws a `Refusal` that lists what is wrong with it. */
-export function parseDefinition(input: unknown): Definition {
-  const result = definitionSchema.safeParse(input);
-  if (result.success) return result.data;
-  const issues = result.error.issues.map(({ path, message }) => ({ path: path.join("."), message }));
-  throw new Refusal("invalid", "The definition is not valid", issues);
+export function parseDefinition(given: unknown): Definition {
+  // With no vars to put in, this refuses any that are left.
+  const input = putVars(withinLimits(given), {});
+  const definition = checkShape(input);
+  const problems = [
+    ...structureProblems(definition),
+    ...fileProblems(definition),
+    ...expressionProblems(input, definition),
+  ];
+  if (problems.length > 0) throw new Problems(problems);
+  return definition;
 }
 
-/** Reads a definition that was accepted earlier. */
-export function readDefinition(input: unknown): Definition {
-  return definitionSchema.parse(input);
+function withinLimits(input: unknown): Json {
+  const text = stringifyJson(input);
+  if (Buffer.byteLength(text) > MAX_BYTES) {
+    throw new Problems([{ path: [], message: `is larger than the limit of ${MAX_BYTES / 1024} KiB for a definition` }]);
+  }
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw error instanceof Failure ? new Problems([{ path: [], message: error.message }]) : error;
+  }
 }

@@ -9,27 +9,27 @@ import type { Scope } from "./scope.ts";
 /** A message past this length quotes data. It is not cut, since half a secret would escape masking. */
 const LONGEST_MESSAGE = 1000;
 
-const prepare = memoize((source) => {
+const analysed = memoize((source) => {
   const tree = syntaxOf(source);
   const secrets = scopeReads(tree).flatMap(([root, name]) => (root === "secrets" && name ? [name] : []));
-  let compiled: ReturnType<typeof compile> | undefined;
-  return { path: plainPath(tree), secrets, run: (scope: Scope) => (compiled ??= compile(source))(scope) };
+  return { path: plainPath(tree), secrets };
 });
+const compiled = memoize(compile);
 
 /** The value of a JSONata expression, or undefined if it yields nothing. It may share parts with `scope`. */
 export async function evaluate(source: string, scope: Scope): Promise<Json | undefined> {
-  const { path, secrets, run } = prepare(source);
+  const { path, secrets } = analysed(source);
   // Otherwise a request would go out with its credential left off.
   const unset = secrets.find((name) => follow(scope, ["secrets", name]) === undefined);
   if (unset) throw new Failure("invalid", `the secret ${unset} is not set; set it with: mulligan secret set ${unset}`);
   const selected = path ? follow(scope, path) : THROUGH_LIST;
   if (selected !== THROUGH_LIST) return selected;
   try {
-    return await run(scope);
+    return await compiled(source)(scope);
   } catch (error) {
     const { message = "", code = "unknown" } = error as { message?: string; code?: string };
     const cause = message && message.length <= LONGEST_MESSAGE ? message : `JSONata error ${code}`;
-    throw new Failure("invalid", `${quote(source)} failed: ${cause}`);
+    throw new Failure("invalid", `the expression ${quote(source)} failed: ${cause}`);
   }
 }
 

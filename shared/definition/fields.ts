@@ -2,29 +2,44 @@ import * as z from "zod";
 import { DAY, DURATION_PATTERN, formatDuration, MINUTE, parseDuration } from "../values/duration.ts";
 import { ERROR_KINDS } from "../values/failure.ts";
 import type { Json } from "../values/json.ts";
+import { LongNumber } from "../values/long-number.ts";
 
-/** The names that an expression can read at some place, beside those of the place around it. */
-export type Reads = readonly string[];
-
-/** How the strings of a field are read, and what they can see. The checks of expressions walk the schema for these. */
-export const languages = z.registry<{ as: "expression" | "template"; adds?: Reads }>();
-
-export const MESSAGE: Reads = ["body", "headers", "status"];
-
-export function expression(adds: Reads = []): z.ZodString {
-  return z.string().min(1).register(languages, { as: "expression", adds });
+export interface Language {
+  /** How the field's strings are read. Without it they are plain text, or its own fields say. */
+  as?: "expression" | "template";
+  /** The names in scope here and below, beside those of the field around it. */
+  adds?: readonly string[];
 }
 
-export function template(adds: Reads = []): z.ZodString {
+/** Checks and `vars` find every expression of a definition through this. */
+export const languages = z.registry<Language>();
+
+export const MESSAGE = ["body", "headers", "status"];
+
+export function expression(adds?: readonly string[]): z.ZodString {
+  return z.string().register(languages, { as: "expression", adds });
+}
+
+export function template(adds?: readonly string[]): z.ZodString {
   return z.string().register(languages, { as: "template", adds });
 }
 
-/** Any value. The strings in it are templates. */
+/** `schema`, with more names in scope for the expressions in it. */
+export function seeing<Schema extends z.ZodType>(adds: readonly string[], schema: Schema): Schema {
+  const copy = schema.clone();
+  languages.add(copy, { adds });
+  return copy;
+}
+
+/** Any value. The strings in it are templates, and so are its keys. */
 export const templated = z.unknown().register(languages, { as: "template" }) as z.ZodType<Json>;
+
+/** Named values, each of any type. */
+export const templatedFields = z.record(z.string(), templated).register(languages, { as: "template" });
 
 /** A template that may also be written as a bare number or boolean, as header values often are. */
 export const scalarTemplate = z
-  .union([z.string(), z.number(), z.boolean()])
+  .union([z.string(), z.number(), z.boolean(), z.instanceof(LongNumber)])
   .transform(String)
   .register(languages, { as: "template" });
 

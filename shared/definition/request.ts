@@ -10,6 +10,7 @@ import {
   scalarTemplate,
   template,
   templated,
+  templatedFields,
 } from "./fields.ts";
 
 const BODIES = ["json", "form", "text", "file", "multipart"] as const;
@@ -64,12 +65,9 @@ export const request = z
       .optional()
       .describe("Default: GET, or POST with a body."),
     headers: z.record(headerName, scalarTemplate).optional().describe("Request headers."),
-    query: z.record(z.string(), templated).optional().describe("Query parameters. A list repeats its name."),
+    query: templatedFields.optional().describe("Query parameters. A list repeats its name."),
     json: templated.optional().describe("A JSON body."),
-    form: z
-      .union([z.record(z.string(), templated), template()])
-      .optional()
-      .describe("A URL-encoded form body."),
+    form: z.union([templatedFields, template()]).optional().describe("A URL-encoded form body."),
     text: template().optional().describe("A text body."),
     file: z.literal(true).optional().describe("The body is the item's file."),
     multipart: z

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { DAY, HOUR, MINUTE } from "../values/duration.ts";
 import { connection } from "./connection.ts";
-import { duration, errorKind, expression } from "./fields.ts";
+import { duration, errorKind, expression, seeing } from "./fields.ts";
 import { request } from "./request.ts";
 import { step } from "./step.ts";
 import { trigger } from "./triggers/registry.ts";
 
 const MAX_STEPS = 50;
+const RUN = ["item", "trigger"];
 const NOTICES = ["stopped", "gave_up", "trigger_failing"] as const;
 
 const retry = z.strictObject({
@@ -30,7 +31,7 @@ const notify = z.strictObject({
     .array(z.enum(NOTICES))
     .default([...NOTICES])
     .describe("What to tell about."),
-  http: request.describe("The request to send. Its item is the notice."),
+  http: seeing(["item"], request).describe("The request to send. Its item is the notice."),
 });
 
 export const definitionSchema = z.strictObject({
@@ -40,11 +41,11 @@ export const definitionSchema = z.strictObject({
     .regex(/^[a-z0-9-]{1,48}$/, "must be a-z, 0-9 and -, up to 48 of them, such as orders-to-crm")
     .describe("The automation's name."),
   description: z.string().optional().describe("What it is for."),
-  trigger: trigger.describe("What starts a run."),
-  filter: expression().optional().describe("Items for which this is not true are discarded."),
-  label: expression().optional().describe("Shown on the run, and searchable."),
+  trigger: seeing(["trigger"], trigger).describe("What starts a run."),
+  filter: expression(RUN).optional().describe("Items for which this is not true are discarded."),
+  label: expression(RUN).optional().describe("Shown on the run, and searchable."),
   steps: z
-    .array(step)
+    .array(seeing([...RUN, "steps", "element"], step))
     .min(1, "needs at least one step")
     .max(MAX_STEPS, `has more than the limit of ${MAX_STEPS} steps`)
     .describe("What is done with each item."),
@@ -55,3 +56,8 @@ export const definitionSchema = z.strictObject({
 });
 
 export type Definition = z.output<typeof definitionSchema>;
+
+/** Reads a definition that was accepted earlier. Imported from here, it loads none of the checks. */
+export function readDefinition(input: unknown): Definition {
+  return definitionSchema.parse(input);
+}

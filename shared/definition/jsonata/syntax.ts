@@ -80,7 +80,7 @@ export const syntaxOf = memoize((source) => parse(source).ast() as Node);
 /** An expression as messages show it. */
 export function quote(source: string): string {
   const line = source.trim().replaceAll(/\s+/g, " ");
-  return `{{ ${line.length > 120 ? `${line.slice(0, 120)}…` : line} }}`;
+  return `'${line.length > 120 ? `${line.slice(0, 120)}…` : line}'`;
 }
 
 /** Calls `visit` on every node, telling whether a bare name there is looked up in the scope or in some value. */

@@ -1,12 +1,15 @@
 import * as z from "zod";
 import type { Json } from "../../values/json.ts";
-import { expression, interval, MESSAGE } from "../fields.ts";
+import { expression, interval, MESSAGE, seeing } from "../fields.ts";
 import { request } from "../request.ts";
+
+const POSITION = ["cursor", "page"];
+const ANSWER = [...MESSAGE, ...POSITION];
 
 export const poll = z.strictObject({
   type: z.literal("poll").describe("Asks a URL at an interval, and runs once for each new item."),
   every: interval.describe("The interval, in whole minutes."),
-  request: request.describe("What to ask. It can read cursor and page."),
+  request: seeing(POSITION, request).describe("What to ask. It can read cursor and page."),
   format: z
     .enum(["json", "xml", "feed", "csv", "text"])
     .optional()
@@ -16,19 +19,19 @@ export const poll = z.strictObject({
     .refine(isCharset, "must be a character set, such as utf-8, windows-1252 or utf-16le")
     .optional()
     .describe("The body's character set. Default: as its content type says."),
-  items: expression(MESSAGE)
+  items: expression(ANSWER)
     .optional()
     .describe("The items in an answer. Default: a feed's entries, an array's elements, otherwise the body."),
-  key: expression(["item", ...MESSAGE])
+  key: expression(["item", ...ANSWER])
     .optional()
     .describe("An item's identity. Default: item.id, otherwise a hash of the item."),
   firstPoll: z
     .enum(["baseline", "run"])
     .default("baseline")
     .describe("Whether the items of the first poll start runs."),
-  cursor: expression(MESSAGE).optional().describe("The position to save for the next poll."),
+  cursor: expression(ANSWER).optional().describe("The position to save for the next poll."),
   initialCursor: (z.unknown() as z.ZodType<Json>).optional().describe("The position before one is saved."),
-  next: expression(MESSAGE).optional().describe("The next page's URL, or the value of page in the next request."),
+  next: expression(ANSWER).optional().describe("The next page's URL, or the value of page in the next request."),
   newestFirst: z.boolean().default(false).describe("Ends paging at a page that holds nothing new."),
 });
 

@@ -1,0 +1,118 @@
+import { Failure } from "../../values/failure.ts";
+import type { Json } from "../../values/json.ts";
+import { SECRET_NAME } from "../fields.ts";
+import { leadingNames, type Node, scopeReads, syntaxOf, walk } from "../jsonata/syntax.ts";
+import { ancestorsOf } from "../needs.ts";
+import type { Definition } from "../schema.ts";
+import type { Step } from "../step.ts";
+import { mapStrings, type Place } from "../strings.ts";
+import { parseTemplate } from "../template.ts";
+import { choices } from "./choices.ts";
+import { failureAt, type Problem } from "./problem.ts";
+import { hyphenTrap, variableTrap } from "./traps.ts";
+
+const HTTP_OUTPUT = ["status", "headers", "body", "error"];
+
+const SCOPE_ELSEWHERE = ["steps", "trigger", "element"];
+
+interface Setting {
+  definition: Definition;
+  names: readonly string[];
+  /** The step that the expression stands in. */
+  step: Step | undefined;
+}
+
+/** Finds the expressions that cannot be read, and those that would silently yield nothing. */
+export function expressionProblems(input: Json, definition: Definition): Problem[] {
+  const problems: Problem[] = [];
+  mapStrings(input, (text, place) => {
+    problems.push(...failureAt(place.path, () => checkString(text, place, definition)));
+    return text;
+  });
+  return problems;
+}
+
+function checkString(text: string, { as, path, names }: Place, definition: Definition): void {
+  if (!as) return;
+  const step = path[0] === "steps" ? definition.steps[path[1] as number] : undefined;
+  const hasElement = step?.each !== undefined && path[2] !== "each";
+  const setting = { definition, step, names: names.filter((name) => name !== "element" || hasElement) };
+  for (const part of as === "template" ? parseTemplate(text) : [{ expression: text }]) {
+    const mistake = typeof part === "object" && mistakeIn(part.expression, setting);
+    if (mistake) throw new Failure("invalid", mistake);
+  }
+}
+
+function mistakeIn(source: string, setting: Setting): string | undefined {
+  const tree = syntaxOf(source);
+  return (
+    hyphenTrap(source, tree, setting.names) ??
+    variableTrap(tree, setting.names) ??
+    scopeReads(tree)
+      .map((read) => mistakeInRead(read, setting))
+      .find(Boolean) ??
+    lostScope(tree, setting)
+  );
+}
+
+function mistakeInRead([root, name, field, detail]: string[], setting: Setting): string | undefined {
+  if (root === undefined) return undefined;
+  if (!setting.names.includes(root)) return unknownRoot(root, setting);
+  if (root === "secrets") {
+    return name && SECRET_NAME.test(name) ? undefined : "a secret is read as secrets.NAME, with letters, digits and _";
+  }
+  if (name === undefined) return undefined;
+  if (root === "headers") return upperCaseHeader(name);
+  if (root === "trigger") {
+    const known = setting.definition.trigger.type === "webhook" ? ["time", "headers", "query"] : ["time"];
+    if (!known.includes(name)) return `this trigger has no ${name} (its data is in item); ${choices(name, known)}`;
+    return name === "headers" ? upperCaseHeader(field) : undefined;
+  }
+  return root === "steps" ? mistakeInStep(name, field, detail, setting) : undefined;
+}
+
+function unknownRoot(root: string, { names, step }: Setting): string {
+  if (root === "element" && step) return "element is only there in a step with each, and not in each itself";
+  const field =
+    names.includes("item") && !SCOPE_ELSEWHERE.includes(root) ? `. A field of the item is item.${root}` : "";
+  return `${root} is not known here; ${choices(root, names)}${field}. Text goes in quotes`;
+}
+
+function mistakeInStep(
+  id: string,
+  field: string | undefined,
+  detail: string | undefined,
+  setting: Setting,
+): string | undefined {
+  const { steps } = setting.definition;
+  const read = steps.find((step) => step.id === id);
+  const ancestors = ancestorsOf(steps, setting.step as Step);
+  if (!read) return `there is no step ${id}; ${choices(id, [...ancestors].sort())}`;
+  if (!ancestors.has(id)) {
+    const isEarlier = steps.indexOf(read) < steps.indexOf(setting.step as Step);
+    return isEarlier
+      ? `this step reads ${id} but does not need it; add ${id} to needs`
+      : `only earlier steps can be read, and ${id} is not one`;
+  }
+  if (read.action.type !== "http" || field === undefined) return undefined;
+  if (!HTTP_OUTPUT.includes(field)) {
+    return `steps.${id} has no ${field} (the answer's fields are in steps.${id}.body); ${choices(field, HTTP_OUTPUT)}`;
+  }
+  return field === "headers" ? upperCaseHeader(detail) : undefined;
+}
+
+function upperCaseHeader(name = ""): string | undefined {
+  return name === name.toLowerCase() ? undefined : `header names are in lower case: write \`${name.toLowerCase()}\``;
+}
+
+/** Inside a filter or a mapping, names are those of the element. These two are all but certain to mean the scope's. */
+function lostScope(tree: Node, { definition }: Setting): string | undefined {
+  let mistake: string | undefined;
+  walk(tree, ({ steps = [] }, inScope) => {
+    const [root, name = "", field = ""] = inScope ? [] : leadingNames(steps);
+    const isSecret = root === "secrets" && /^[A-Z][A-Z0-9_]+$/.test(name);
+    const isOutput = root === "steps" && HTTP_OUTPUT.includes(field) && definition.steps.some(({ id }) => id === name);
+    if (isSecret || isOutput) mistake ??= `here ${root} would be a field of each element; write $$.${root}.${name}`;
+  });
+  return mistake;
+}

@@ -1,0 +1,46 @@
+import picomatch from "picomatch";
+import { fileItem } from "../../values/file.ts";
+import { parseFolder, parseLocation, pathBelow } from "../../values/location.ts";
+import { parseTemplate } from "../template.ts";
+
+interface Source {
+  from: string;
+  match: string[];
+  exclude: string[];
+}
+
+/** Whether it is certain that a file written to `to` would be taken by the trigger. The rest is caught when it runs. */
+export function feedsTrigger(to: string, source: Source): boolean {
+  const options = { dot: true, flags: "s", windows: false };
+  const [isMatched, isExcluded] = [picomatch(source.match, options), picomatch(source.exclude, options)];
+  const takes = (path: string): boolean => isMatched(path) && !isExcluded(path);
+  const takesAll = source.exclude.length === 0 && source.match.some((glob) => glob === "**" || glob === "**/*");
+
+  return source.match
+    .map(sampleOf)
+    .filter(takes)
+    .some((sample) => {
+      const item = fileItem({ url: "", path: sample, size: 0, modifiedAt: 0, version: "" });
+      let isCertain = true;
+      const pieces = parseTemplate(to).map((part) => {
+        if (typeof part === "string") return part;
+        const field = /^item\.(path|name|stem|ext)$/.exec(part.expression)?.[1];
+        if (!field) isCertain = takesAll;
+        return field ? item[field] : "unknown";
+      });
+      const written = pieces.join("") + (to.endsWith("/") ? sample : "");
+      const path = pathBelow(parseFolder(source.from), parseLocation(written));
+      // A file put onto itself is skipped, and makes nothing new.
+      return isCertain && path !== undefined && path !== sample && takes(path);
+    });
+}
+
+/** A path that an everyday glob matches. */
+function sampleOf(glob: string): string {
+  return glob
+    .replaceAll("**/", "")
+    .replaceAll(/\{([^,}]*)[^}]*\}/g, "$1")
+    .replaceAll(/\[([^\]])[^\]]*\]/g, "$1")
+    .replaceAll(/\*+/g, "sample")
+    .replaceAll("?", "x");
+}

@@ -1,0 +1,81 @@
+import { Failure } from "../../values/failure.ts";
+import { isSftp, type Location, parseFolder, parseLocation } from "../../values/location.ts";
+import type { Definition } from "../schema.ts";
+import { feedsTrigger } from "./feedback.ts";
+import { failureAt, type Path, type Problem } from "./problem.ts";
+import { requestsOf } from "./structure.ts";
+
+const NEEDS_FILE = "works on the item's file, so it can only be used in a step after a files or file-event trigger";
+
+/** Whether locations can be read and reached, and whether there is a file where one is needed. */
+export function* fileProblems(definition: Definition): Generator<Problem> {
+  const { trigger, steps } = definition;
+  const source = "from" in trigger ? trigger : undefined;
+  const sourceProblems = source ? [...selectionProblems(source, definition)] : [];
+  yield* sourceProblems;
+
+  for (const [index, { action }] of steps.entries()) {
+    const path = ["steps", index, action.type];
+    if (!source && ["copy", "move", "delete"].includes(action.type)) {
+      yield { path, message: NEEDS_FILE };
+    } else if (action.type === "copy" || action.type === "move" || action.type === "write") {
+      const { to } = action.config;
+      yield* failureAt([...path, "to"], () => {
+        checkLogin(literalFolder(to), definition);
+        if (!source && to.endsWith("/")) throw new Failure("invalid", "must name a file, since the item is none");
+        if (source && sourceProblems.length === 0 && feedsTrigger(to, source)) {
+          const cure = "choose a place outside from, or add it to exclude";
+          throw new Failure("invalid", `would feed this automation's own trigger; ${cure}`);
+        }
+      });
+    }
+  }
+
+  for (const [path, { file, multipart = {} }] of requestsOf(definition)) {
+    if (source && path[0] === "steps") continue;
+    if (file) yield { path: [...path, "file"], message: NEEDS_FILE };
+    for (const [name, part] of Object.entries(multipart)) {
+      if (typeof part !== "string") yield { path: [...path, "multipart", name], message: NEEDS_FILE };
+    }
+  }
+}
+
+function* selectionProblems(
+  source: Extract<Definition["trigger"], { from: string }>,
+  definition: Definition,
+): Generator<Problem> {
+  yield* failureAt(["trigger", "from"], () => {
+    if (source.from.includes("{{"))
+      throw new Failure("invalid", "is not a template: only {{ vars.NAME }} can stand here");
+    const folder = parseFolder(source.from);
+    if (source.type === "file-event" && isSftp(folder)) {
+      throw new Failure("invalid", "SFTP has no events; use a files trigger with every and select: new");
+    }
+    checkLogin(folder, definition);
+  });
+  for (const field of ["match", "exclude"] as const) {
+    const path: Path = ["trigger", field];
+    if (source[field].some((glob) => /^\/|^\.\.\/|:\/\//.test(glob))) {
+      yield { path, message: "must be a glob over the path below from, such as **/*.csv, with no leading /" };
+    }
+    if (source[field].some((glob) => glob.endsWith("/"))) {
+      yield { path, message: "only files match, so a glob cannot end in /; for all in a folder write folder/**" };
+    }
+  }
+}
+
+/** Data may choose only what lies below this. */
+function literalFolder(to: string): Location {
+  const [literal = ""] = to.split("{{");
+  const [folder] = /^\w+:\/\/.*\//s.exec(literal) ?? [];
+  if (folder) return parseLocation(folder);
+  throw new Failure(
+    "invalid",
+    "must begin with a folder that is written out: s3://bucket/, sftp://user@host/ or file:///",
+  );
+}
+
+function checkLogin(location: Location, { connections }: Definition): void {
+  if (!isSftp(location) || connections.some(({ url }) => parseFolder(url).origin === location.origin)) return;
+  throw new Failure("invalid", `needs an entry in connections with url ${location.origin}, its hostKey and a login`);
+}

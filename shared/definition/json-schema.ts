@@ -1,0 +1,21 @@
+import * as z from "zod";
+import type { JsonObject } from "../values/json.ts";
+import { definitionSchema } from "./schema.ts";
+
+const OR_A_VAR = "|\\{\\{\\s*vars\\.";
+
+/** A definition as people write it, for completion in editors. */
+export function definitionJsonSchema(): JsonObject {
+  const schema = z.toJSONSchema(definitionSchema, {
+    io: "input",
+    // The newest draft that the YAML language server reads in full.
+    target: "draft-7",
+    unrepresentable: "any",
+    override({ zodSchema, jsonSchema }) {
+      // The one class in the schema is that of long numbers.
+      if (zodSchema._zod.def.type === "custom") jsonSchema.type = "number";
+      if (jsonSchema.pattern && !jsonSchema.pattern.endsWith(OR_A_VAR)) jsonSchema.pattern += OR_A_VAR;
+    },
+  });
+  return { title: "Mulligan automation", ...schema } as unknown as JsonObject;
+}

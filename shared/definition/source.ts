@@ -1,0 +1,44 @@
+import { isJsonObject, type Json } from "../values/json.ts";
+import { Refusal } from "../values/refusal.ts";
+import { Problems } from "./checks/problem.ts";
+import { type Definition, parseDefinition } from "./definition.ts";
+import { putVars, type Vars } from "./vars.ts";
+import { parseYaml, refusalAt, type SourceIssue } from "./yaml.ts";
+
+export type { SourceIssue, Vars };
+
+/** Leaves room for comments and indentation around a definition of the largest size. */
+const MAX_FILE_LENGTH = 1024 * 1024;
+
+/** Reads a definition's file. `input` has the vars put in, and is what the API takes. Issues are `SourceIssue`s. */
+export function loadDefinition(
+  text: string,
+  fileName: string,
+  vars: Vars = {},
+): { input: Json; definition: Definition } {
+  if (text.length > MAX_FILE_LENGTH) {
+    throw refusalAt(
+      fileName,
+      { line: 1, column: 1 },
+      "the file is far larger than the limit of 256 KiB for a definition",
+    );
+  }
+  const { value, locate } = parseYaml(text, fileName);
+  try {
+    const input = putVars(value, vars);
+    return { input, definition: parseDefinition(input) };
+  } catch (error) {
+    if (!(error instanceof Problems)) throw error;
+    const issues = error.problems
+      .map(({ path, message }): SourceIssue => ({ path: path.join("."), message, file: fileName, ...locate(path) }))
+      .sort((a, b) => a.line - b.line);
+    throw new Refusal("invalid", `${fileName}: ${error.message}`, issues);
+  }
+}
+
+/** Reads a YAML or JSON file of names and their values. */
+export function parseVars(text: string, fileName: string): Vars {
+  const { value, locate } = parseYaml(text, fileName);
+  if (isJsonObject(value)) return value;
+  throw refusalAt(fileName, locate([]), "a vars file holds names and values, one NAME: value a line");
+}
