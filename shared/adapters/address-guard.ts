@@ -16,6 +16,7 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 /** EC2 serves its instance credentials over IPv6 from this range, which is not link-local by number. */
 const EC2_METADATA = ipaddr.IPv6.parseCIDR("fd00:ec2::/32");
+const NAT64 = ipaddr.IPv6.parseCIDR("64:ff9b::/96");
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
 
 /** Why `address` may not be called, or null if it may. */
@@ -48,7 +49,7 @@ export async function resolveAllowed(destination: Destination, allow: AllowPriva
 function unwrap(address: Address): Address {
   const range = address.range();
   if (range === "6to4") return ipaddr.fromByteArray(address.toByteArray().slice(2, 6));
-  const wraps = range === "ipv4Mapped" || range === "rfc6052" || range === "rfc6145";
+  const wraps = range === "ipv4Mapped" || isWithin(address, NAT64) || range === "rfc6145";
   return wraps ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;
 }
 

@@ -100,10 +100,12 @@ function asHost(value: string, before: string, rest: string, source: string): st
 /** No encoding makes a name of `..`, `.` or nothing, and each would turn `DELETE /users/ID` into another request. */
 function refuseLostSegment(url: string, end: number, source: string): void {
   const segment = url.slice(url.lastIndexOf("/", end - 1) + 1).split(/[/?#]/, 1)[0] as string;
-  if (/^\.{0,2}$/.test(segment)) {
+  // `/users/.json` names the whole collection as well.
+  const isEmpty = segment === "" || (url[end - 1] === "/" && url[end] === ".");
+  if (isEmpty || segment === "." || segment === "..") {
     throw new Failure(
       "invalid",
-      `${source} would change the URL's path: its segment is ${segment ? `"${segment}"` : "empty"}`,
+      `${source} would change the URL's path: its segment is ${isEmpty ? "empty" : `"${segment}"`}`,
     );
   }
 }

@@ -1,0 +1,99 @@
+import { randomBytes } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseJson } from "../../shared/values/json.ts";
+import { Masker } from "../../shared/values/masker.ts";
+
+const SPELLINGS = {
+  plain: (s) => s,
+  url: encodeURIComponent,
+  path: encodeURI,
+  lowerCase: (s) => encodeURIComponent(s).replace(/%../g, (hex) => hex.toLowerCase()),
+  twice: (s) => encodeURIComponent(encodeURIComponent(s)),
+  form: (s) => new URLSearchParams({ s }).toString().slice(2),
+  json: (s) => JSON.stringify(s).slice(1, -1),
+  php: (s) =>
+    SPELLINGS.json(s)
+      .replaceAll("/", "\\/")
+      .replace(/[^ -~]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  html: (s) => s.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("'", "&#039;"),
+  hex: (s) => Buffer.from(s).toString("hex"),
+};
+
+const secrets = fc
+  .string({ unit: fc.constantFrom(..."abcXYZ019 /+=&<'\"\\%é€😀\n-_"), minLength: 8, maxLength: 30 })
+  .map((s) => `k${s}z`);
+
+test("a secret is hidden in every spelling", () => {
+  fc.assert(
+    fc.property(secrets, (secret) => {
+      const masker = new Masker([secret]);
+      for (const spell of Object.values(SPELLINGS)) expect(masker.text(`[${spell(secret)}]`)).toBe("[***]");
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test("and in base64, wherever it begins", () => {
+  fc.assert(
+    fc.property(
+      secrets,
+      fc.constantFrom("", "u:", "me:", "you:"),
+      fc.constantFrom("base64", "base64url"),
+      (secret, user, form) => {
+        const masked = new Masker([secret]).text(Buffer.from(user + secret).toString(form));
+        expect(masked).toMatch(/^[^*]{0,6}\*\*\*[^*]{0,3}$/);
+      },
+    ),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test("a secret inside another leaves no remainder", () => {
+  expect(new Masker(["abcd1234", "xx-abcd1234-yy"]).text("xx-abcd1234-yy abcd1234")).toBe("*** ***");
+});
+
+test("a short secret is hidden where it stands alone, and an empty one hides nothing", () => {
+  expect(new Masker(["ab", "", " "]).text("pin=ab, table")).toBe("pin=***, table");
+});
+
+test("a private key is hidden whole, also as JSON", () => {
+  const key = `-----BEGIN KEY-----\n${randomBytes(2400).toString("base64").replace(/.{64}/g, "$&\n")}-----END KEY-----\n`;
+  expect(new Masker([key]).text(JSON.stringify(key))).toMatch(/^"\*+\\n"$/);
+});
+
+test("the telling part of a URL or header secret is hidden on its own", () => {
+  const masker = new Masker(["https://hooks.example.com/services/T1/B2/abc", "Bearer tok-12345678"]);
+  expect(masker.text("hooks.example.com: Cannot POST /services/T1/B2/abc with tok-12345678")).toBe(
+    "hooks.example.com: Cannot POST *** with ***",
+  );
+});
+
+test("fields named like credentials are hidden, and others are not", () => {
+  const hidden = ["access_token", "refreshToken", "Password", "password_confirmation", "client_secret", "X-API-Key"];
+  const more = ["apiKey", "Authorization", "proxy-authorization", "cookie", "set-cookie", "private_key", "secretKey"];
+  const shown = ["token_type", "author", "key", "secretary", "keyword", "idempotency-key"];
+  const masker = new Masker([]);
+  for (const name of [...hidden, ...more]) expect(masker.json([{ [name]: "x" }]), name).toEqual([{ [name]: "***" }]);
+  for (const name of shown) expect(masker.json({ [name]: "x" })).toEqual({ [name]: "x" });
+  const harmless = { max_tokens: 5, has_password: true, next_token: null };
+  expect(masker.json(harmless)).toEqual(harmless);
+});
+
+test("what such a field held is hidden under other names too", () => {
+  const masker = new Masker([]);
+  masker.learn({
+    body: [{ token: "abcdefgh1" }, { token: "none" }],
+    "set-cookie": ["sid=cookie-value; Domain=example.com"],
+  });
+  expect(masker.text("abcdefgh1 none cookie-value example.com")).toBe("*** none *** example.com");
+});
+
+test("a secret is hidden as a key and as a number, and the original is left alone", () => {
+  const value = parseJson('{"a":{"tok-12345678":1,"pin":987654,"id":8202522731445525542},"b":[1,"x"]}');
+  const masked = new Masker(["tok-12345678", "987654", "8202522731445525542"]).json(value);
+  expect(masked).toEqual({ a: { "***": 1, pin: "***", id: "***" }, b: [1, "x"] });
+  expect(masked.b).toBe(value.b);
+  expect(value.a.pin).toBe(987654);
+  expect(new Masker(["not in there"]).json(value)).toBe(value);
+});
