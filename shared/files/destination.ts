@@ -13,8 +13,8 @@ import {
   pathBelow,
   showLocation,
 } from "../values/location.ts";
+import { selection } from "../values/selection.ts";
 import { openFolder } from "./open.ts";
-import { selection } from "./selection.ts";
 
 /** The store is opened on the folder that the definition spells out, and data decides only the path in it. */
 export interface Destination {

@@ -2,11 +2,11 @@ import type { CallContext } from "../../actions/action.ts";
 import type { FileEventTrigger, FilesTrigger } from "../../definition/definition.ts";
 import { pathInside } from "../../files/destination.ts";
 import { openFolder } from "../../files/open.ts";
-import { selection } from "../../files/selection.ts";
 import type { FileEntry } from "../../ports/file-store.ts";
 import { MINUTE } from "../../values/duration.ts";
 import type { SourceFile } from "../../values/file.ts";
 import { below, isSftp, parseFolder, toUrl } from "../../values/location.ts";
+import { selection } from "../../values/selection.ts";
 
 /** The files that a trigger can take. Whatever goes wrong is thrown as a `Failure`. */
 export interface FileSource {

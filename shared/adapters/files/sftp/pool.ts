@@ -15,6 +15,7 @@ type Outcome = { result: Session | Failure; at: number };
 /** One connection for each login: servers limit how many a user may have. */
 export class SftpPool {
   private readonly logins = new Map<string, Promise<Outcome>>();
+  private isClosed = false;
 
   constructor(private readonly options: SftpOptions) {}
 
@@ -24,6 +25,7 @@ export class SftpPool {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     for (const { result } of await Promise.all(this.logins.values())) if (result instanceof Session) result.close();
     this.logins.clear();
   }
@@ -43,6 +45,7 @@ export class SftpPool {
   }
 
   private logIn(key: string, origin: string, login: SftpLogin): Promise<Outcome> {
+    if (this.isClosed) throw new Failure("connection", "Mulligan is shutting down");
     const outcome = orFailure(async () =>
       Session.start(await connect(origin, login, this.options), origin, this.options.stallMs),
     ).then((result) => ({ result, at: performance.now() }));
