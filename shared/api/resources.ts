@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ERROR_KINDS } from "../values/failure.ts";
 
 const time = z.iso.datetime();
@@ -18,6 +18,8 @@ export const RUN_STATUSES = [
 ] as const;
 
 const errorInfo = z.object({ kind: z.enum(ERROR_KINDS), message: z.string(), status: z.int().optional() });
+
+const counts = z.record(z.enum(OPERATION_STATUSES), count);
 
 export const automationResource = z
   .object({
@@ -57,14 +59,14 @@ export const runResource = z
     deadLettered: z.boolean().describe("It kept crashing workers, and waits for `mulligan redrive`."),
     error: errorInfo.nullable().describe("Why there is no plan: the listing, the filter or the key failed."),
     firstFailure: errorInfo.extend({ step: z.string() }).nullable(),
-    counts: z.record(z.enum(OPERATION_STATUSES), count),
+    counts,
   })
   .meta({ id: "Run" });
 
 export const runDetailResource = runResource
   .extend({
     item: z.unknown().describe("Null for a listing, whose files are in the run log."),
-    steps: z.array(z.object({ id: z.string(), action: z.string(), needs: z.array(z.string()) })),
+    steps: z.array(z.object({ id: z.string(), action: z.string(), needs: z.array(z.string()), counts })),
     chain: z.array(runResource).describe("Every run of the chain, oldest first."),
   })
   .meta({ id: "RunDetail" });

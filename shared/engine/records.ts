@@ -1,16 +1,18 @@
+import { MAX_DELAY_MS } from "../ports/queue.ts";
 import type { Key, Range, Row } from "../ports/table.ts";
-import { digest } from "../values/digest.ts";
+import { dueEntry, dueTime, fallbackTime, wakeFor } from "./due.ts";
+import { reportFault } from "./faults.ts";
 import type { Core } from "./host.ts";
 
 /** Stored with every record. A release that changes what a record holds raises it, and migrates in `decode`. */
 export const FORMAT = 1;
 
-export const DUE_PARTITION = "due";
-
 /** Where a record stands besides its key. */
 export interface Placement {
-  /** When the sweeper should wake it. Whatever owes work has one. */
-  due?: number;
+  /** When it next needs attention; any time in the past means now. Whatever owes work has one. */
+  wakeAt?: number;
+  /** Something else should wake it before `wakeAt`, so only the sweeper looks. */
+  quiet?: boolean;
   list?: Key;
   status?: Key;
   label?: Key;
@@ -26,18 +28,9 @@ export interface Stored<T> {
 
 export type Saved<T> = { written: true; current: Stored<T> } | { written: false; current: Stored<T> | null };
 
-export function dueEntry(key: Key, due: number): Key {
-  const sort = `${String(Math.ceil(due)).padStart(14, "0")}${digest([key.partition, key.sort], 8)}`;
-  return { partition: DUE_PARTITION, sort };
-}
-
-export function dueTime(sort: string): number {
-  return Number(sort.slice(0, 14));
-}
-
 /** One kind of record. Its place in the indexes follows from its value, so the two cannot disagree. */
 export class Records<T> {
-  constructor(private readonly place: (value: T, core: Core, before: Stored<T> | null) => Placement = () => ({})) {}
+  constructor(private readonly place: (value: T, core: Core) => Placement = () => ({})) {}
 
   async get(core: Core, key: Key): Promise<Stored<T> | null> {
     return this.decode(core, await core.table.get(key));
@@ -53,13 +46,20 @@ export class Records<T> {
 
   /** Writes on condition that the record is still `before`; `null` means that there is none. */
   async save(core: Core, key: Key, value: T, before: Stored<T> | null): Promise<Saved<T>> {
-    const { due, expiresAt, ...indexes } = this.place(value, core, before);
+    const { wakeAt, expiresAt, list, status, label } = this.place(value, core);
+    const now = core.clock.now();
+    const due = wakeAt !== undefined && wakeAt <= now ? fallbackTime(before?.due, now) : wakeAt;
     const row: Row = {
       partition: key.partition,
       sort: key.sort,
       version: core.ids.random(8),
       value: JSON.stringify([FORMAT, value]),
-      indexes: due === undefined ? indexes : { ...indexes, due: dueEntry(key, due) },
+      indexes: {
+        ...(due !== undefined && { due: dueEntry(key, due) }),
+        ...(list && { list }),
+        ...(status && { status }),
+        ...(label && { label }),
+      },
       expiresAt,
     };
     let result = await core.table.put(row, before?.version ?? null);
@@ -89,6 +89,30 @@ export class Records<T> {
       if (saved.written) return saved;
       current = saved.current;
     }
+  }
+
+  /** Sends the wake-ups that these records need within the queue's reach. The sweeper makes up for any that fail. */
+  async wake(core: Core, ...records: Stored<T>[]): Promise<void> {
+    const now = core.clock.now();
+    const wakes = records.flatMap(({ key, value }) => {
+      const { wakeAt, quiet } = this.place(value, core);
+      return wakeAt === undefined || quiet || wakeAt - now > MAX_DELAY_MS ? [] : [wakeFor(key, wakeAt - now)];
+    });
+    if (wakes.length > 0) await core.queue.send(wakes).catch((error: unknown) => reportFault(core, error));
+  }
+
+  /** `update`, and then the wake-up that the new value needs. */
+  async updateAndWake(...args: Parameters<Records<T>["update"]>): Promise<Saved<T>> {
+    const saved = await this.update(...args);
+    if (saved.written) await this.wake(args[0], saved.current);
+    return saved;
+  }
+
+  /** For a record that was woken early: if the sweeper has moved its due time, puts that back. */
+  async rest(core: Core, record: Stored<T>): Promise<void> {
+    if (record.due === this.place(record.value, core).wakeAt) return;
+    const saved = await this.save(core, record.key, record.value, record);
+    if (saved.written) await this.wake(core, saved.current);
   }
 
   private decode(core: Core, row: Row | null): Stored<T> | null {

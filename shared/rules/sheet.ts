@@ -1,10 +1,16 @@
 import type { ErrorInfo } from "../values/failure.ts";
 import type { SourceFile } from "../values/file.ts";
+import { type Json, parseJson } from "../values/json.ts";
 
 export type OperationStatus = "success" | "skipped" | "failure" | "blocked" | "pending";
 
 /** Users' data is kept as JSON text, so that no digit of it is lost on the way to storage. */
 export type JsonText = string;
+
+/** The limit on nesting was checked on arrival, and an output wraps what arrived. */
+export function readJsonText(text: JsonText): Json {
+  return parseJson(text, Infinity);
+}
 
 export interface PlanItem {
   /** Not set on a file. */

@@ -1,0 +1,8 @@
+import type { ActionConfigs } from "../definition/definition.ts";
+import { render } from "../definition/template.ts";
+import type { Action } from "./action.ts";
+
+export const set: Action<ActionConfigs["set"]> = async (value, { scope }) => ({
+  status: "success",
+  output: (await render(value, scope)) ?? null,
+});

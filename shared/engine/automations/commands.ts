@@ -1,0 +1,82 @@
+import { parseDefinition, type Trigger } from "../../definition/definition.ts";
+import { freshStanding, type Occurrence } from "../../rules/standing.ts";
+import { Refusal } from "../../values/refusal.ts";
+import type { Core } from "../host.ts";
+import { type Automation, automationKey, automations, ownedBy, requireAutomation } from "./record.ts";
+import { changeStanding } from "./standing.ts";
+import { currentVersion, digestOfDefinition, storeVersion } from "./versions.ts";
+
+export { retryFailed } from "./bulk-retry.ts";
+export { deleteAutomation } from "./removal.ts";
+
+/** 32 characters of base 36 are 165 bits. */
+const TOKEN_LENGTH = 32;
+
+/** Creates the automation, or gives it a new definition and leaves all else as it is. */
+export async function applyAutomation(core: Core, id: string, input: unknown): Promise<{ created: boolean }> {
+  const { trigger, id: ownId } = parseDefinition(input);
+  if (ownId !== id) {
+    const message = `must be ${JSON.stringify(id)}, as in the address, not ${JSON.stringify(ownId)}`;
+    throw new Refusal("invalid", `id ${message}`, [{ path: "id", message }]);
+  }
+  const key = automationKey(id);
+  const definition = digestOfDefinition(input);
+  for (;;) {
+    const stored = await automations.get(core, key);
+    if (stored?.value.definition === definition) return { created: false };
+    const before = stored?.value ?? newAutomation(core, id);
+    const retimed = stored && timingOf((await currentVersion(core, before)).definition.trigger) !== timingOf(trigger);
+    const after: Automation = {
+      ...before,
+      definition,
+      version: before.version + 1,
+      triggerSince: retimed ? core.clock.now() : before.triggerSince,
+      watchesFiles: trigger.type === "file-event" || undefined,
+      untended: true,
+    };
+    await storeVersion(core, after.life, input);
+    const saved = await automations.save(core, key, after, stored);
+    if (!saved.written) continue;
+    await automations.wake(core, saved.current);
+    core.telemetry.emit("automation.applied", { automation: id, version: after.version });
+    return { created: !stored };
+  }
+}
+
+export function pauseAutomation(core: Core, id: string): Promise<void> {
+  return command(core, id, { type: "paused" });
+}
+
+export function resumeAutomation(core: Core, id: string): Promise<void> {
+  return command(core, id, { type: "resumed" });
+}
+
+/** No earlier address outlives `graceMs`, so rotating without grace shuts them all. */
+export async function rotateWebhook(core: Core, id: string, graceMs: number): Promise<void> {
+  const { definition } = await currentVersion(core, await requireAutomation(core, id));
+  if (definition.trigger.type !== "webhook") {
+    throw new Refusal("conflict", `${id} has a ${definition.trigger.type} trigger, so it has no webhook to rotate.`);
+  }
+  const now = core.clock.now();
+  await automations.update(core, automationKey(id), (automation) => {
+    if (!automation) return undefined;
+    const formerTokens = [...(automation.formerTokens ?? []), { token: automation.token, until: Infinity }]
+      .map(({ token, until }) => ({ token, until: Math.min(until, now + graceMs) }))
+      .filter(({ until }) => until > now);
+    return { ...automation, token: core.ids.random(TOKEN_LENGTH), formerTokens };
+  });
+}
+
+async function command(core: Core, id: string, occurrence: Occurrence): Promise<void> {
+  await changeStanding(core, ownedBy(await requireAutomation(core, id)), { id: core.ids.random(16), occurrence });
+}
+
+function newAutomation(core: Core, id: string): Automation {
+  const now = core.clock.now();
+  const [life, token] = [core.ids.random(10), core.ids.random(TOKEN_LENGTH)];
+  return { id, life, version: 0, definition: "", triggerSince: now, token, standing: freshStanding(now) };
+}
+
+function timingOf(trigger: Trigger): string {
+  return "cron" in trigger && trigger.cron ? `${trigger.type} ${trigger.cron} ${trigger.timezone}` : trigger.type;
+}

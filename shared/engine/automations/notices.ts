@@ -1,0 +1,99 @@
+import type { Definition, Step } from "../../definition/definition.ts";
+import { FAILING_AFTER, type Standing } from "../../rules/standing.ts";
+import { digest } from "../../values/digest.ts";
+import { HOUR, MINUTE, SECOND } from "../../values/duration.ts";
+import type { ErrorInfo } from "../../values/failure.ts";
+import { stringifyJson } from "../../values/json.ts";
+import type { Core } from "../host.ts";
+import { createRun, newRun } from "../runs/create.ts";
+import { type Run, runId } from "../runs/record.ts";
+import type { Automation } from "./record.ts";
+import { currentVersion } from "./versions.ts";
+
+/** The `item` of a `notify` request. */
+export interface Notice {
+  type: "stopped" | "gave_up" | "trigger_failing";
+  automation: string;
+  at: string;
+  message: string;
+  run: string | null;
+  step: string | null;
+  error: Pick<ErrorInfo, "kind" | "message"> | null;
+}
+
+/** A notice tends to be sent during an outage, so it keeps trying for two days. */
+const DELAYS = [
+  15 * SECOND,
+  30 * SECOND,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  ...[1, 1, 2, 4, 8, 8, 12, 12].map((n) => n * HOUR),
+];
+
+/** A notice is delivered as a run of one step, outside the run list. That makes it as durable as any other. */
+export function noticeSteps({ notify }: Definition): Step[] {
+  if (!notify) return [];
+  const action = { type: "http", config: notify.http } as const;
+  return [{ id: "notify", action, continueOnError: false, repeatable: true, retry: { delays: DELAYS } }];
+}
+
+export function noticeOfChange(
+  automation: string,
+  before: Standing,
+  after: Standing,
+  run: string | undefined,
+  now: number,
+): Notice | undefined {
+  if (!after.lastError) return undefined;
+  const { step, kind, message } = after.lastError;
+  const facts = { automation, at: new Date(now).toISOString(), run: run ?? null, step, error: { kind, message } };
+  const cause = describe(step ? `Step ${step}` : "The trigger", facts.error);
+  if (after.state === "stopped" && before.state !== "stopped") {
+    return {
+      type: "stopped",
+      message: `${automation} has stopped at ${after.points} penalty points. ${cause}`,
+      ...facts,
+    };
+  }
+  if (after.failures === FAILING_AFTER && before.failures < FAILING_AFTER) {
+    const message = `The trigger of ${automation} has failed ${FAILING_AFTER} times in a row. ${cause}`;
+    return { type: "trigger_failing", message, ...facts };
+  }
+  return undefined;
+}
+
+export function noticeOfGivingUp(run: Run, now: number): Notice {
+  const step = run.firstFailure?.step ?? null;
+  const failed = run.firstFailure ?? run.error;
+  const error = failed ? { kind: failed.kind, message: failed.message } : null;
+  const cause = error ? ` ${describe(step ? `Step ${step}` : "It", error)}` : "";
+  const message = `${run.automation} gave up on run ${runId(run)}, and reports no other in this hour.${cause}`;
+  return {
+    type: "gave_up",
+    automation: run.automation,
+    at: new Date(now).toISOString(),
+    message,
+    run: runId(run),
+    step,
+    error,
+  };
+}
+
+export async function wantsNotice(core: Core, automation: Automation, type: Notice["type"]): Promise<boolean> {
+  return (await currentVersion(core, automation)).definition.notify?.on.includes(type) ?? false;
+}
+
+/** The run's id does the rationing: one notice for each stop, and one an hour of each other type. */
+export async function sendNotice(core: Core, automation: Automation, notice: Notice): Promise<void> {
+  if (!(await wantsNotice(core, automation, notice.type))) return;
+  const time = Date.parse(notice.at);
+  const occasion = notice.type === "stopped" ? (automation.lastChange?.id ?? time) : Math.floor(time / HOUR);
+  const chain = digest([automation.life, notice.type, occasion], 20);
+  const run = newRun(core, automation, { chain, time, source: { type: "notice" }, definition: automation.definition });
+  await createRun(core, run, [{ value: stringifyJson(notice) }], [{ id: "notify" }]);
+}
+
+function describe(subject: string, { kind, message }: Pick<ErrorInfo, "kind" | "message">): string {
+  return `${subject} failed (${kind}): ${message}`;
+}

@@ -1,0 +1,81 @@
+import type { Key } from "../../ports/table.ts";
+import type { AutomationState, Standing } from "../../rules/standing.ts";
+import { Refusal } from "../../values/refusal.ts";
+import type { Core } from "../host.ts";
+import { Records } from "../records.ts";
+import type { Notice } from "./notices.ts";
+
+export const ALL_AUTOMATIONS = "automations";
+
+/** In the `status` index: automations with a `file-event` trigger. */
+export const FILE_WATCHERS = "file-events";
+
+/** One change of standing. It is written together with what it changed, and copied to the history later. */
+export interface Change {
+  id: string;
+  number: number;
+  at: number;
+  points: number;
+  state: AutomationState;
+  /** Not set if neither points nor state changed, and then the history does not show it. */
+  cause?: string;
+  run?: string;
+  notice?: Notice;
+}
+
+export interface Automation {
+  id: string;
+  /** Random, and part of the key of all it owns, so that a new automation with the same id starts clean. */
+  life: string;
+  /** The current definition's number, and its digest. */
+  version: number;
+  definition: string;
+  /** When the trigger took its present type and `cron`. */
+  triggerSince: number;
+  watchesFiles?: true;
+  token: string;
+  formerTokens?: { token: string; until: number }[];
+  standing: Standing;
+  lastChange?: Change;
+  /** The history, notices and the trigger have not yet caught up with this record. */
+  untended?: true;
+  /** When the next held runs are released. */
+  releaseAt?: number;
+}
+
+export const automations = new Records<Automation>(({ id, untended, releaseAt, watchesFiles }) => ({
+  wakeAt: untended ? 0 : releaseAt,
+  list: { partition: ALL_AUTOMATIONS, sort: id },
+  status: watchesFiles && { partition: FILE_WATCHERS, sort: id },
+}));
+
+/** What a record says of the automation it belongs to. */
+export interface Owned {
+  automation: string;
+  life: string;
+}
+
+export function automationKey(id: string): Key {
+  return { partition: `automation#${id}`, sort: "state" };
+}
+
+export async function findAutomation(core: Core, id: string): Promise<Automation | null> {
+  // An id from a URL may be longer than a key can be.
+  return id.length > 48 ? null : ((await automations.get(core, automationKey(id)))?.value ?? null);
+}
+
+export async function requireAutomation(core: Core, id: string): Promise<Automation> {
+  const automation = await findAutomation(core, id);
+  if (!automation) throw new Refusal("not_found", `There is no automation ${JSON.stringify(id)}.`);
+  return automation;
+}
+
+/** Null if the automation has been deleted, even if its id is in use again. */
+export async function ownerOf(core: Core, owned: Owned): Promise<Automation | null> {
+  const automation = await findAutomation(core, owned.automation);
+  return automation?.life === owned.life ? automation : null;
+}
+
+export function ownedBy({ id, life }: Automation): Owned {
+  return { automation: id, life };
+}

@@ -1,0 +1,35 @@
+import type { CallContext } from "../actions/action.ts";
+import { CLOCK, type Scope } from "../definition/scope.ts";
+import type { ErrorInfo, Failure } from "../values/failure.ts";
+import { Masker } from "../values/masker.ts";
+import type { Version } from "./automations/versions.ts";
+import type { Budget, Host } from "./host.ts";
+import { tokensFor } from "./tokens.ts";
+
+/** An error is stored on its run, in the history and in notices, so it must stay small. */
+const MAX_MESSAGE = 1000;
+
+export function callContext(
+  host: Host,
+  life: string,
+  { definition }: Version,
+  scope: Scope & { secrets: Record<string, string> },
+  budget: Budget,
+): CallContext {
+  return {
+    definition,
+    scope: { ...scope, [CLOCK]: host.clock },
+    masker: new Masker(Object.values(scope.secrets)),
+    http: host.http,
+    files: host.files,
+    tokens: tokensFor(host, life),
+    clock: host.clock,
+    timeLeftMs: () => budget.timeLeftMs(),
+  };
+}
+
+/** A failure as it may be stored and shown. */
+export function shownError(failure: Failure, masker: Masker): ErrorInfo {
+  const message = masker.text(failure.message);
+  return { ...failure.info, message: message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message };
+}

@@ -1,0 +1,25 @@
+import type { Key } from "../ports/table.ts";
+import { digest } from "../values/digest.ts";
+import type { SourceFile } from "../values/file.ts";
+import { Records } from "./records.ts";
+
+/** A polled key has had its run, or was in the baseline. `pass` is the reading of the source that stored it. */
+export const keyMarks = new Records<{ pass: number }>();
+
+/** The run that last took a version of a file. Null if the file was only seen, in a watched folder's baseline. */
+export type FileMark = { chain: string; retryNumber: number; order: string } | null;
+
+export const fileMarks = new Records<FileMark>();
+
+/** Marks last as long as their automation. `id` is a digest, whose first digit spreads them over 16 partitions. */
+export function markKey(life: string, id: string): Key {
+  return { partition: `mark#${life}#${id[0]}`, sort: id };
+}
+
+export function markPartitions(life: string): string[] {
+  return [..."0123456789abcdef"].map((digit) => markKey(life, digit).partition);
+}
+
+export function fileId({ url, version }: SourceFile): string {
+  return digest(["file", url, version]);
+}

@@ -1,0 +1,112 @@
+import type { Trigger } from "../../definition/definition.ts";
+import type { Key } from "../../ports/table.ts";
+import { Failure } from "../../values/failure.ts";
+import type { SourceFile } from "../../values/file.ts";
+import type { Core } from "../host.ts";
+import { type FileMark, fileId, fileMarks, markKey } from "../marks.ts";
+import { sideBySide } from "../side-by-side.ts";
+import { readPage, readSheet } from "./pages.ts";
+import { originOf, type Run, runId, runKey, runs } from "./record.ts";
+import type { Session } from "./session.ts";
+
+/** A version of a file belongs to one chain at a time. This tells whether one run may have it. */
+export class FileClaims {
+  private readonly newestRuns = new Map<string, Run | undefined>();
+
+  constructor(
+    private readonly core: Core,
+    private readonly run: Run,
+    private readonly trigger: Trigger,
+  ) {}
+
+  /** Those of `files` that may join the plan. */
+  async available(files: SourceFile[]): Promise<SourceFile[]> {
+    const marks = await this.marksOf(files);
+    const available: SourceFile[] = [];
+    for (const [index, file] of files.entries())
+      if (await this.mayTake(file, marks[index] ?? null)) available.push(file);
+    return available;
+  }
+
+  /** For each file that the chain had: whether a run of another chain has taken it since. */
+  async lost(files: SourceFile[]): Promise<boolean[]> {
+    return (await this.marksOf(files)).map((mark) => mark !== null && this.isLater(mark));
+  }
+
+  private async mayTake(file: SourceFile, mark: FileMark): Promise<boolean> {
+    const { run, trigger } = this;
+    if (mark === null) return true;
+    if (mark.chain === run.chain) return !isInBasis(mark, run);
+    if (run.retryNumber > 0 && this.isLater(mark)) return false;
+    if (run.source.type === "listing" && trigger.type === "files" && trigger.select === "new") return false;
+
+    const owner = await this.newestRun(mark.chain);
+    if (!owner) return true;
+    if (run.source.type === "listing") return owner.finishedAt !== undefined && !goesOn(owner);
+    // A person who names a file takes it from a chain that only waits, and not from under a running one.
+    if (owner.finishedAt !== undefined) return true;
+    throw new Failure(
+      "conflict",
+      `${JSON.stringify(file.path)} belongs to run ${runId(owner)}, which has not finished.`,
+    );
+  }
+
+  private isLater(mark: NonNullable<FileMark>): boolean {
+    return mark.chain !== this.run.chain && mark.order > originOf(this.run);
+  }
+
+  private async marksOf(files: SourceFile[]): Promise<FileMark[]> {
+    const stored = await fileMarks.getMany(
+      this.core,
+      files.map((file) => keyOf(this.run, file)),
+    );
+    return stored.map((mark) => mark?.value ?? null);
+  }
+
+  private async newestRun(chain: string): Promise<Run | undefined> {
+    if (!this.newestRuns.has(chain)) {
+      const { partition } = runKey({ ...this.run, chain });
+      const [newest] = await runs.query(this.core, partition, { descending: true, limit: 1 });
+      this.newestRuns.set(chain, newest?.value);
+    }
+    return this.newestRuns.get(chain);
+  }
+}
+
+/** The last phase of planning a listing. */
+export async function markFiles(session: Session, from: number): Promise<void> {
+  const { run } = session;
+  const { host } = session.parts;
+  const own = { chain: run.chain, retryNumber: run.retryNumber, order: run.order };
+  // Only a plan that is saved may claim its files.
+  await session.commit();
+  for (let page = from; page < run.pages; page++) {
+    if (page > from && session.outOfTime) return;
+    const { items } = await readSheet(host, run, await readPage(host, run, page));
+    const keys = items.flatMap(({ file, absent }) => (file && !absent ? [keyOf(run, file)] : []));
+    const stored = await fileMarks.getMany(host, keys);
+    await sideBySide([...keys.entries()], ([index, key]) =>
+      fileMarks.update(host, key, (mark) => (mark && keeps(mark, run) ? undefined : own), stored[index]),
+    );
+    session.advancePlan({ phase: "mark", page: page + 1 });
+  }
+  await session.turnTo(0);
+  session.advancePlan(undefined);
+}
+
+function keeps(mark: NonNullable<FileMark>, run: Run): boolean {
+  return mark.chain === run.chain && (mark.retryNumber === run.retryNumber || isInBasis(mark, run));
+}
+
+/** Then the file came over with the earlier plan. A later mark is from a run that was canceled while it was marking. */
+function isInBasis(mark: NonNullable<FileMark>, { basis }: Run): boolean {
+  return basis !== undefined && mark.retryNumber <= basis;
+}
+
+function goesOn({ retryAt, retried, needsPerson, expired }: Run): boolean {
+  return !expired && (retryAt !== undefined || retried === true || needsPerson === true);
+}
+
+function keyOf({ life }: Run, file: SourceFile): Key {
+  return markKey(life, fileId(file));
+}

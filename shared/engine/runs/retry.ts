@@ -1,0 +1,49 @@
+import { ancestorsOf } from "../../definition/needs.ts";
+import { Refusal } from "../../values/refusal.ts";
+import type { Automation } from "../automations/record.ts";
+import { currentVersion, loadVersion, type Version } from "../automations/versions.ts";
+import type { Core } from "../host.ts";
+import type { Stored } from "../records.ts";
+import { payAndWake } from "./effects.ts";
+import { removeMarker } from "./holding.ts";
+import { type Effect, type RetryMode, type Run, runs } from "./record.ts";
+
+export type RetryRequest = { by: "timer" } | { by: "person"; mode?: RetryMode | undefined; from?: string | undefined };
+
+/**
+ * Continues a chain from its newest run, which has finished. False if another retry or a cancel came first.
+ * The old run is written before the new one, and owes it until it exists.
+ */
+export async function retry(
+  core: Core,
+  automation: Automation,
+  stored: Stored<Run>,
+  request: RetryRequest,
+): Promise<boolean> {
+  const current = await currentVersion(core, automation);
+  const own = await loadVersion(core, automation.life, stored.value.definition ?? automation.definition);
+  const asked = request.by === "person" ? request : undefined;
+  const mode = asked?.mode ?? (current.definition.retry ?? own.definition.retry)?.mode ?? "replan";
+  const version = mode === "replan" ? current : own;
+  const effect: Effect = { type: "retry", mode, definition: version.digest, redo: stepsFrom(version, asked?.from) };
+
+  const change = (run: Run | undefined): Run | undefined => {
+    if (!run || run.retried || run.expired || (!asked && run.retryAt === undefined)) return undefined;
+    const retryAt = asked ? undefined : run.retryAt;
+    return { ...run, retried: true, retryAt, hold: undefined, owes: [...(run.owes ?? []), effect] };
+  };
+  const saved = await runs.update(core, stored.key, change, stored);
+  if (!saved.written) return false;
+  await payAndWake(core, saved.current);
+  await removeMarker(core, stored.value);
+  return true;
+}
+
+/** The step and all that depend on it. */
+function stepsFrom({ definition: { steps } }: Version, from: string | undefined): string[] {
+  if (from === undefined) return [];
+  const ids = steps.filter((step) => step.id === from || ancestorsOf(steps, step).has(from)).map(({ id }) => id);
+  if (ids.length > 0) return ids;
+  const message = `must be one of the steps ${steps.map(({ id }) => id).join(", ")}, not ${JSON.stringify(from)}`;
+  throw new Refusal("invalid", `from ${message}`, [{ path: "from", message }]);
+}

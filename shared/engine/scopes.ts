@@ -1,0 +1,22 @@
+import { type PlanItem, readJsonText } from "../rules/sheet.ts";
+import { fileItem } from "../values/file.ts";
+import type { Json, JsonObject } from "../values/json.ts";
+import type { Version } from "./automations/versions.ts";
+import type { Core } from "./host.ts";
+
+export async function secretsOf(core: Core, { secretNames }: Version): Promise<Record<string, string>> {
+  return secretNames.length === 0 ? {} : core.secrets.read(secretNames);
+}
+
+/** `trigger` as expressions see it. */
+export function triggerScope(time: number, more: JsonObject = {}): JsonObject {
+  return { ...more, time: new Date(time).toISOString() };
+}
+
+/** `item` and `trigger`, as expressions see them. */
+export function itemScope({ value, trigger, file }: PlanItem, time: number): { item: Json; trigger: Json } {
+  return {
+    item: file ? fileItem(file) : readJsonText(value ?? "null"),
+    trigger: triggerScope(time, readJsonText(trigger ?? "{}") as JsonObject),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Occurrence } from "../../rules/standing.ts";
+import type { Budget, Host } from "../host.ts";
+import type { Occasion } from "../runs/start.ts";
+import type { Firing, TriggerState } from "./record.ts";
+
+export interface FiringContext extends Occasion {
+  host: Host;
+  budget: Budget;
+  state: TriggerState;
+  firing: Firing;
+  /** Throws `LostLease` unless this worker still holds the trigger. Writes the changes, if there are any. */
+  holdOn(changes?: Partial<TriggerState>): Promise<void>;
+}
+
+export interface FiringResult {
+  runIds: string[];
+  /** Saved with the outcome. A `firing` among them goes on in a later invocation. */
+  changes?: Partial<TriggerState>;
+  /** What the source did, if one was asked. */
+  occurrence?: Occurrence;
+}
+
+/** One invocation's share of a firing. It can be repeated after a crash, with the same `firing.id`. */
+export type Fire<Trigger> = (trigger: Trigger, context: FiringContext) => Promise<FiringResult>;

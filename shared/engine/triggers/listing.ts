@@ -1,0 +1,55 @@
+import type { FilesTrigger } from "../../definition/definition.ts";
+import { isPenalised } from "../../rules/penalty.ts";
+import { Failure, orFailure } from "../../values/failure.ts";
+import { shownError } from "../calls.ts";
+import { createRun, newRun } from "../runs/create.ts";
+import { FileSelection, type SelectedPage } from "../runs/file-selection.ts";
+import { runId, runKey } from "../runs/record.ts";
+import { keyedChain, labelOf } from "../runs/start.ts";
+import { secretsOf } from "../scopes.ts";
+import type { Fire } from "./kind.ts";
+import { LISTING_BUSY_MS, unfinishedListings } from "./listing-turns.ts";
+
+/** Lists only as far as the first page of selected files, to learn whether there is a run. The run lists the rest. */
+export const fireListing: Fire<FilesTrigger> = async (_, context) => {
+  const { host, budget, automation, version, firing } = context;
+  const unfinished = await unfinishedListings(host, context.state);
+  if (unfinished.some(({ source }) => source.type === "listing")) return { runIds: [] };
+  // Named files are no listing, so they delay this one only while they are being claimed.
+  if (unfinished.some(({ planning }) => planning)) {
+    return { runIds: [], changes: { firing: { ...firing, continueAt: host.clock.now() + LISTING_BUSY_MS } } };
+  }
+
+  const run = newRun(host, automation, {
+    chain: keyedChain(automation, undefined, firing.id),
+    source: { type: "listing" },
+    planning: { phase: "list" },
+    time: firing.time,
+    label: await labelOf(host, context),
+    definition: version.digest,
+  });
+  const selection = new FileSelection({ host, budget, version, secrets: await secretsOf(host, version) }, run);
+  const page = await orFailure(() => firstPage(selection, firing.after));
+  if (page instanceof Failure) {
+    const error = shownError(page, selection.masker);
+    await createRun(host, { ...run, error }, [], []);
+    const penalised = isPenalised(error.kind, version.definition.penalty.on);
+    return { runIds: [runId(run)], occurrence: { type: "trigger_failed", error, penalised } };
+  }
+
+  const { items, after } = page;
+  if (items.length === 0) {
+    const found = selection.discarded ? "discarded" : firing.found;
+    if (after !== undefined) return { runIds: [], changes: { firing: { ...firing, after, found } } };
+    return { runIds: [], occurrence: { type: "trigger_answered", found: found ?? "nothing" } };
+  }
+  await context.holdOn({ listings: [...unfinished.map(runKey), runKey(run)] });
+  run.planning = after === undefined ? { phase: "mark", page: 0 } : { phase: "list", after };
+  await createRun(host, { ...run, earnsDrop: context.earnsDrop || undefined }, items, version.definition.steps);
+  return { runIds: [runId(run)], occurrence: { type: "trigger_answered", found: "work" } };
+};
+
+async function firstPage(selection: FileSelection, after: string | undefined): Promise<SelectedPage> {
+  for await (const page of selection.pages(after)) return page;
+  return { items: [], after: undefined };
+}

@@ -1,0 +1,160 @@
+import type { CallContext } from "../../actions/action.ts";
+import type { PollTrigger } from "../../definition/definition.ts";
+import { laterCursor, notPastPresent } from "../../rules/cursor.ts";
+import { extendTrail } from "../../rules/paging.ts";
+import { type JsonText, readJsonText } from "../../rules/sheet.ts";
+import { type NextPage, type Page, readPage } from "../../triggers/poll/page.ts";
+import { Failure } from "../../values/failure.ts";
+import { canonicalJson, type Json, stringifyJson } from "../../values/json.ts";
+import { shownError } from "../calls.ts";
+import { type Arrival, keyedChain, startItemRuns } from "../runs/start.ts";
+import type { FiringContext } from "./kind.ts";
+import { KnownKeys } from "./known-keys.ts";
+import { newReading, type PollPosition, positionFor, type Reading, takesBaseline } from "./poll-position.ts";
+
+/** Items stored between two looks at the time. */
+const CHUNK = 200;
+
+/** A cursor or a page token is kept in the trigger's row. */
+const MAX_POSITION_CHARS = 16 * 1024;
+
+/** Reads a source page by page. `position` never runs ahead of what is stored, whenever it stops. */
+export class PollReader {
+  readonly runIds: string[] = [];
+  position: PollPosition;
+  foundWork: boolean;
+  private readonly known: KnownKeys;
+
+  constructor(
+    private readonly trigger: PollTrigger,
+    private readonly context: FiringContext,
+    private readonly calls: CallContext,
+  ) {
+    this.position = positionFor(trigger, context.version, context.state.position);
+    this.foundWork = context.firing.found === "work";
+    this.known = new KnownKeys(context.host, context.automation.life);
+  }
+
+  /** False if time ran out first. */
+  async read(): Promise<boolean> {
+    const { host, firing, budget } = this.context;
+    for (;;) {
+      const reading = this.position.reading ?? newReading(firing.id, host.clock.now());
+      const page = await readPage(this.trigger, this.placeOf(reading), this.calls);
+      if ("unchanged" in page) return true;
+      const stored = await this.store(page, reading);
+      if (!stored) return false;
+
+      const cursor = laterCursor(jsonOf(reading.cursor), page.cursor, this.trigger.newestFirst);
+      const further = { ...reading, cursor: textOf(cursor, "cursor"), etag: reading.next ? reading.etag : page.etag };
+      // A baseline spans all pages, and an empty page that points on proves nothing.
+      const caughtUp =
+        this.trigger.newestFirst && this.position.stage === "following" && page.items.length > 0 && !stored.news;
+      if (page.next && !caughtUp) {
+        const next = textOf(page.next, "next") as string;
+        this.position = {
+          ...this.position,
+          reading: { ...further, next, trail: extendTrail(reading.trail, stored.ids, next) },
+        };
+      } else {
+        await this.conclude(further);
+        // A reading that an earlier poll began has not seen what arrived since.
+        if (reading.firing === firing.id) return true;
+      }
+      if (budget.isSpent()) return false;
+    }
+  }
+
+  private placeOf({ next }: Reading): Parameters<typeof readPage>[1] {
+    const { cursor, etag, stage } = this.position;
+    return {
+      cursor: jsonOf(cursor),
+      next: jsonOf(next) as NextPage | undefined,
+      etag,
+      baselined: stage === "following",
+    };
+  }
+
+  private async conclude({ cursor, etag, startedAt }: Reading): Promise<void> {
+    await this.known.remember();
+    const { position } = this;
+    const kept =
+      cursor === undefined ? position.cursor : stringifyJson(notPastPresent(readJsonText(cursor), startedAt));
+    this.position = {
+      ...position,
+      stage: "following",
+      pass: position.pass + 1,
+      cursor: kept,
+      etag,
+      reading: undefined,
+    };
+  }
+
+  /** Null if time ran out within the page. It is then fetched again, and what was stored is known. */
+  private async store(page: Page, reading: Reading): Promise<{ ids: string[]; news: boolean } | null> {
+    const [only] = page.items;
+    if (page.keyedByChange && only && !page.next && !reading.next)
+      return this.storeChange(only.item, only.key as string);
+    const arrivals = page.items.map((entry) => this.arrivalOf(entry));
+    const ids = arrivals.map(({ chain }) => chain);
+    const { unknown, news } = await this.known.sort(ids, this.position.pass);
+    // Oldest first, and a key that the page repeats only once.
+    const fresh = (this.trigger.newestFirst ? arrivals.toReversed() : arrivals).filter(({ chain }) =>
+      unknown.delete(chain),
+    );
+
+    for (let from = 0; from < fresh.length; from += CHUNK) {
+      if (from > 0 && this.context.budget.isSpent()) return null;
+      const chunk = fresh.slice(from, from + CHUNK);
+      await this.start(chunk);
+      await this.known.mark(
+        chunk.map(({ chain }) => chain),
+        this.position.pass,
+      );
+    }
+    return { ids, news };
+  }
+
+  /** The count is in the key, so that a body which changes back is a change too. */
+  private async storeChange(item: Json, hash: string): Promise<{ ids: string[]; news: boolean }> {
+    const { body = { hash: "", changes: 0 } } = this.position;
+    if (hash !== body.hash) {
+      await this.start([{ item, chain: keyedChain(this.context.automation, undefined, `${body.changes} ${hash}`) }]);
+      this.position = { ...this.position, body: { hash, changes: body.changes + 1 } };
+    }
+    return { ids: [], news: false };
+  }
+
+  private async start(arrivals: Arrival[]): Promise<void> {
+    const { context } = this;
+    // A worker that has been replaced may have fetched later than its successor, and must not call that known.
+    await context.holdOn();
+    if (takesBaseline(this.trigger, this.position)) return;
+    const started = await startItemRuns(
+      context.host,
+      { ...context, earnsDrop: context.earnsDrop && !this.foundWork },
+      arrivals,
+    );
+    for (const { id, created } of started) if (created) this.runIds.push(id);
+    this.foundWork = true;
+  }
+
+  /** An item without a key is known by its content, so that it fails once. */
+  private arrivalOf({ item, key }: Page["items"][number]): Arrival & { chain: string } {
+    const { automation } = this.context;
+    if (!(key instanceof Failure)) return { item, chain: keyedChain(automation, this.trigger.key, key) };
+    const chain = keyedChain(automation, `no ${this.trigger.key}`, canonicalJson(item));
+    return { item, chain, keyless: shownError(key, this.calls.masker) };
+  }
+}
+
+function jsonOf(text: JsonText | undefined): Json | undefined {
+  return text === undefined ? undefined : readJsonText(text);
+}
+
+function textOf(value: Json | undefined, field: string): JsonText | undefined {
+  const text = value === undefined ? undefined : stringifyJson(value);
+  if (text && text.length > MAX_POSITION_CHARS)
+    throw new Failure("invalid", `${field} yields more than the limit of 16 KiB.`);
+  return text;
+}

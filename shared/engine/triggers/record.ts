@@ -1,0 +1,74 @@
+import type { Lease } from "../../ports/leases.ts";
+import type { Tick } from "../../ports/scheduler.ts";
+import type { Key } from "../../ports/table.ts";
+import { type Firings, nextFireTime, nextTrialTime } from "../../rules/firing.ts";
+import { type Automation, type Owned, ownedBy } from "../automations/record.ts";
+import type { Report } from "../automations/standing.ts";
+import { currentVersion, type Version } from "../automations/versions.ts";
+import type { Core } from "../host.ts";
+import { Records } from "../records.ts";
+import type { PollPosition } from "./poll-position.ts";
+
+/** One firing, from when it is claimed until its outcome is written. It may span invocations and crashes. */
+export interface Firing {
+  id: string;
+  /** `trigger.time`. */
+  time: number;
+  trial?: true;
+  continueAt?: number;
+  /** The last path of a listing that has selected nothing so far. */
+  after?: string;
+  found?: "discarded" | "work";
+}
+
+/** Apart from the automation's record, which every run reads and no healthy poll should write. */
+export interface TriggerState extends Owned {
+  lastFiredAt?: number;
+  lastTrialAt?: number;
+  /** The source asked not to be called before this. */
+  notBefore?: number;
+  firing?: Firing;
+  lease?: Lease;
+  owes?: Report[];
+  /** What the scheduler is believed to hold. */
+  armed?: Pick<Tick, "startAt" | "everyMs"> | "unknown";
+  wakeAt?: number;
+  /** `wakeAt` only watches over a schedule. */
+  watching?: true;
+  position?: PollPosition;
+  /** Runs that list files, and may not have finished. */
+  listings?: Key[];
+}
+
+export const triggers = new Records<TriggerState>(({ wakeAt, watching }) => ({ wakeAt, quiet: watching }));
+
+export function triggerKey(life: string): Key {
+  return { partition: `trigger#${life}`, sort: "state" };
+}
+
+export function nextTimes(
+  automation: Automation,
+  { definition }: Version,
+  state: TriggerState | undefined,
+): { fireAt: number | null; trialAt: number | null } {
+  const { standing, triggerSince } = automation;
+  const firings: Firings = {
+    triggerSince,
+    lastFiredAt: state?.lastFiredAt ?? null,
+    notBefore: state?.notBefore ?? null,
+  };
+  return {
+    fireAt: nextFireTime(definition.trigger, standing, firings),
+    trialAt: nextTrialTime(definition.penalty.autoResume, standing, state?.lastTrialAt ?? null),
+  };
+}
+
+/** Makes the trigger look at its automation again. Writing its record also defeats anyone who is acting on an older look. */
+export async function nudgeTrigger(core: Core, automation: Automation): Promise<void> {
+  const { fireAt, trialAt } = nextTimes(automation, await currentVersion(core, automation), undefined);
+  await triggers.updateAndWake(core, triggerKey(automation.life), (state) =>
+    state || fireAt !== null || trialAt !== null
+      ? { ...ownedBy(automation), ...state, wakeAt: 0, watching: undefined }
+      : undefined,
+  );
+}

@@ -1,0 +1,72 @@
+import type { Json } from "../../values/json.ts";
+import { Refusal } from "../../values/refusal.ts";
+import { type Automation, ownedBy, requireAutomation } from "../automations/record.ts";
+import { currentVersion, type Version } from "../automations/versions.ts";
+import type { Budget, Host } from "../host.ts";
+import { createRun, newRun } from "../runs/create.ts";
+import { runId } from "../runs/record.ts";
+import { labelOf, startItemRuns } from "../runs/start.ts";
+import { fire } from "./fire.ts";
+import { triggerKey, triggers } from "./record.ts";
+import { settle } from "./settle.ts";
+
+/** The names are kept in the run's row. */
+const MAX_NAMED = { files: 1000, bytes: 100_000 };
+
+export async function runNow(
+  host: Host,
+  id: string,
+  { item, files }: { item?: Json | undefined; files?: string[] | undefined },
+  budget: Budget,
+): Promise<string[]> {
+  const automation = await requireAutomation(host, id);
+  const version = await currentVersion(host, automation);
+  const { trigger } = version.definition;
+  const occasion = { automation, version, time: host.clock.now(), earnsDrop: true };
+  const refuse = (path: string, message: string): Refusal =>
+    new Refusal("invalid", `${path} ${message}`, [{ path, message }]);
+
+  if ("from" in trigger && item !== undefined)
+    throw refuse("item", `does not go with a ${trigger.type} trigger: name files instead`);
+  if (files) {
+    const paths = [...new Set(files)];
+    if (!("from" in trigger))
+      throw refuse("files", `needs a files or file-event trigger, and ${id} has a ${trigger.type} trigger`);
+    if (paths.length === 0 || paths.length > MAX_NAMED.files || Buffer.byteLength(paths.join()) > MAX_NAMED.bytes) {
+      throw refuse("files", "must name 1 to 1,000 files, in at most 100 kB");
+    }
+    const fields = { source: { type: "named", paths }, planning: { phase: "list" }, time: occasion.time } as const;
+    const run = newRun(host, automation, { ...fields, label: await labelOf(host, occasion), earnsDrop: true });
+    return [runId(await createRun(host, run, [], []))];
+  }
+  if (trigger.type === "file-event")
+    throw refuse("files", "must name the files, since a file-event trigger makes no listing");
+  if (item === undefined && (trigger.type === "poll" || trigger.type === "files"))
+    return askSource(host, automation, version, budget);
+  return (await startItemRuns(host, occasion, [{ item: item === undefined ? {} : item }])).map((started) => started.id);
+}
+
+/** Like a tick, this is passed over if a poll or listing is under way. */
+async function askSource(host: Host, automation: Automation, version: Version, budget: Budget): Promise<string[]> {
+  const { id, standing } = automation;
+  if (standing.state !== "active") {
+    throw new Refusal("conflict", `${id} is ${standing.state}, so its trigger does not fire. Resume it first.`);
+  }
+  const key = triggerKey(automation.life);
+  for (;;) {
+    const { current } = await triggers.update(host, key, (state) => (state ? undefined : ownedBy(automation)));
+    if (!current || (current.value.lease && host.leases.isLive(current.value.lease))) return [];
+    if (current.value.owes) {
+      await settle(host, current);
+      continue;
+    }
+    const time = host.clock.now();
+    const firing = current.value.firing ?? { id: host.ids.random(12), time };
+    return fire(
+      host,
+      current,
+      { automation, version, claim: { firing, lastFiredAt: time, wakeAt: 0, watching: undefined } },
+      budget,
+    );
+  }
+}

@@ -1,0 +1,90 @@
+import type { AutomationResource, HistoryResource, List, ListQuery } from "../../api/resources.ts";
+import { delayOf, levelOf } from "../../rules/penalty.ts";
+import { SECOND } from "../../values/duration.ts";
+import { ALL_AUTOMATIONS, type Automation, automations, requireAutomation } from "../automations/record.ts";
+import { history, historyPartition, historySort } from "../automations/standing.ts";
+import { currentVersion } from "../automations/versions.ts";
+import type { Core } from "../host.ts";
+import { holdPartition } from "../runs/holding.ts";
+import { sideBySide } from "../side-by-side.ts";
+import { nextTimes, triggerKey, triggers } from "../triggers/record.ts";
+import { fromCursor, pageOf } from "./cursor.ts";
+import { isoTime, isoTimeOrNull } from "./time.ts";
+
+export async function showAutomation(core: Core, id: string, baseUrl: string): Promise<AutomationResource> {
+  return resourceOf(core, await requireAutomation(core, id), baseUrl);
+}
+
+export async function listAutomations(
+  core: Core,
+  { limit, cursor }: ListQuery,
+  baseUrl: string,
+): Promise<List<AutomationResource>> {
+  const entries = await core.table.queryIndex("list", ALL_AUTOMATIONS, { after: fromCursor(cursor), limit: limit + 1 });
+  const { shown, next } = pageOf(entries, limit);
+  const found = (
+    await automations.getMany(
+      core,
+      shown.map(({ key }) => key),
+    )
+  ).filter((stored) => stored !== null);
+  return { items: await sideBySide(found, ({ value }) => resourceOf(core, value, baseUrl)), next };
+}
+
+export async function listHistory(
+  core: Core,
+  id: string,
+  { limit, cursor }: ListQuery,
+): Promise<List<HistoryResource>> {
+  const { life, lastChange } = await requireAutomation(core, id);
+  // The last change is on the automation before it is in the history, so it is always taken from there.
+  const last =
+    cursor === undefined && lastChange?.cause !== undefined
+      ? [{ sort: historySort(lastChange.number), change: lastChange }]
+      : [];
+  const range = { after: fromCursor(cursor) ?? last[0]?.sort, descending: true, limit: limit + 1 };
+  const entries = await core.table.queryIndex("list", historyPartition(life), range);
+  const stored = await history.getMany(
+    core,
+    entries.map(({ key }) => key),
+  );
+  const earlier = stored.flatMap((entry) =>
+    entry ? [{ sort: historySort(entry.value.number), change: entry.value }] : [],
+  );
+
+  const { shown, next } = pageOf([...last, ...earlier], limit);
+  const items = shown.map(({ change: { at, points, state, cause = "", run = null } }) => ({
+    at: isoTime(at),
+    points,
+    state,
+    cause,
+    run,
+  }));
+  return { items, next };
+}
+
+async function resourceOf(core: Core, automation: Automation, baseUrl: string): Promise<AutomationResource> {
+  const { id, life, standing, releaseAt } = automation;
+  const { state, points, lastError } = standing;
+  const mayHold = state !== "active" || releaseAt !== undefined;
+  const [version, trigger, held] = await Promise.all([
+    currentVersion(core, automation),
+    triggers.get(core, triggerKey(life)),
+    mayHold ? core.table.count(holdPartition(life, "held")) : 0,
+  ]);
+  const { fireAt, trialAt } = nextTimes(automation, version, trigger?.value);
+  const upcoming = (time: number | null): string | null => isoTimeOrNull(time && Math.max(time, core.clock.now()));
+  return {
+    id,
+    version: automation.version,
+    definition: version.input as Record<string, unknown>,
+    state,
+    stateSince: isoTime(standing.since),
+    penalty: { points, level: levelOf(points), delaySeconds: delayOf(points) / SECOND },
+    held,
+    nextFireAt: upcoming(fireAt),
+    nextTrialAt: upcoming(trialAt),
+    webhookUrl: version.definition.trigger.type === "webhook" ? `${baseUrl}/hooks/${id}/${automation.token}` : null,
+    lastError: lastError && { ...lastError, at: isoTime(lastError.at) },
+  };
+}

@@ -1,0 +1,23 @@
+import type { Key } from "../ports/table.ts";
+import { continueBulkRetry } from "./automations/bulk-retry.ts";
+import { continueRemoval } from "./automations/removal.ts";
+import { tend } from "./automations/tend.ts";
+import type { Budget, Host } from "./host.ts";
+import { advanceRun } from "./runs/advance.ts";
+import { wakeTrigger } from "./triggers/wake.ts";
+
+/** By the first part of a record's partition. */
+const WAKERS = new Map<string, (host: Host, key: Key, budget: Budget) => Promise<void>>([
+  ["run", advanceRun],
+  ["trigger", wakeTrigger],
+  ["automation", tend],
+  ["bulk", continueBulkRetry],
+  ["removal", continueRemoval],
+]);
+
+/** Does whatever the record owes now, which may be nothing. Throws if the wake-up must be delivered again. */
+export async function wake(host: Host, key: Key, budget: Budget): Promise<void> {
+  const waker = WAKERS.get(key.partition.split("#")[0] ?? "");
+  if (!waker) throw new Error(`A wake-up names no kind of record that can be woken: ${JSON.stringify(key)}`);
+  await waker(host, key, budget);
+}
