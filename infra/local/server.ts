@@ -77,7 +77,8 @@ function listener(
     if (refusal) return refusal;
     const body = await readBody(request);
     if (!body) {
-      if (isWebhook) telemetry.emit("webhook.refused", { automation: request.url?.split("/")[2], message: TOO_LARGE });
+      const [, automation] = /^\/hooks\/([a-z0-9-]{1,48})\//.exec(request.url ?? "") ?? [];
+      if (automation) telemetry.emit("webhook.refused", { automation, code: "too_large", message: TOO_LARGE });
       return errorResult(413, "too_large", TOO_LARGE);
     }
     if (!server.listening) return errorResult(503, "unavailable", "Mulligan is shutting down. Try again.");

@@ -1,5 +1,3 @@
-import { expect } from "vitest";
-
 export interface Answer {
   status: number;
   headers: Headers;
@@ -36,7 +34,7 @@ export class Client {
   /** The body of an answer that must be a success. */
   async api(method: string, path: string, body?: unknown) {
     const { status, text, json } = await this.request(method, path, body);
-    expect(status, `${method} ${path}: ${text}`).toBeLessThan(300);
+    if (status >= 300) throw new Error(`${method} ${path} answered ${status}: ${text}`);
     return json;
   }
 
