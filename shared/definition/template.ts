@@ -71,7 +71,9 @@ function closingBraces(text: string, start: number): number {
       syntaxOf(text.slice(start, close).trim());
       return close;
     } catch (error) {
-      if (!(error instanceof SyntaxFailure) || !error.cutShort) throw error;
+      if (!(error instanceof SyntaxFailure)) throw error;
+      // Having run into the next expression, the first try was the one that was meant.
+      if (!error.cutShort) throw failure && text.slice(start, close).includes("{{") ? failure : error;
       failure ??= error;
     }
     close = text.indexOf("}}", close + 1);

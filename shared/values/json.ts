@@ -1,4 +1,3 @@
-import { parse as parseExactly, stringify as stringifyExactly } from "lossless-json";
 import { Failure } from "./failure.ts";
 import { LongNumber, parseNumber } from "./long-number.ts";
 
@@ -6,6 +5,13 @@ export type Json = null | boolean | number | LongNumber | string | Json[] | Json
 export type JsonObject = { [key: string]: Json };
 
 export const MAX_NESTING = 200;
+
+/**
+ * Long numbers cross the native parser and writer behind this mark, which no data can guess. A parser written in
+ * JavaScript takes many times their time and memory.
+ */
+const MARK = `long-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+const MARKED = new RegExp(`"${MARK}:([^"]+)"`, "g");
 
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongNumber);
@@ -17,18 +23,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
  */
 export function parseJson(source: string, maxNesting = MAX_NESTING): Json {
   const text = source.startsWith("\uFEFF") ? source.slice(1) : source;
-  if (!survey(text, maxNesting).hasLongNumber) {
-    try {
-      return JSON.parse(text);
-    } catch {
-      // The native message has no position and quotes the text, which may hold a secret. The parser below does better.
-    }
-  }
+  const marked = markLongNumbers(text, maxNesting);
   try {
-    return parseExactly(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
-  } catch (error) {
-    const [, cause = "unreadable", position = 0] = /^(.*) at position (\d+)$/s.exec((error as Error).message) ?? [];
-    throw new Failure("invalid", `not valid JSON at ${place(text, Number(position))}: ${cause}`);
+    return marked === undefined ? JSON.parse(text) : JSON.parse(marked, unmark);
+  } catch {
+    throw syntaxFailure(text);
   }
 }
 
@@ -36,7 +35,7 @@ export function parseJson(source: string, maxNesting = MAX_NESTING): Json {
 export function stringifyJson(value: unknown, indent?: number): string {
   const before = LongNumber.stringified;
   const text = JSON.stringify(value, null, indent) ?? "null";
-  return LongNumber.stringified === before ? text : (stringifyExactly(value, undefined, indent, AS_DIGITS) as string);
+  return LongNumber.stringified === before ? text : JSON.stringify(value, mark, indent).replace(MARKED, "$1");
 }
 
 /** The same text for the same value, whatever the order of its keys. */
@@ -53,13 +52,19 @@ export function toText(value: Json): string {
   return typeof value === "string" ? value : stringifyJson(value);
 }
 
-const AS_DIGITS = [{ test: (value: unknown) => value instanceof LongNumber, stringify: String }];
-const NUMBER = /\d+(?:\.\d+)?([eE][+-]?\d+)?/y;
+function mark(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  return this[key] instanceof LongNumber ? `${MARK}:${value}` : value;
+}
 
-/** One quick pass that refuses deep nesting before anything is built, and tells whether the native parser will do. */
-function survey(text: string, maxNesting: number): { hasLongNumber: boolean } {
-  let depth = 0;
-  let hasLongNumber = false;
+function unmark(_key: string, value: unknown): unknown {
+  return isJsonObject(value) && MARK in value ? new LongNumber(value[MARK] as string) : value;
+}
+
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?([eE][+-]?\d+)?/y;
+
+/** Undefined if there is no long number. The same pass refuses deep nesting, before anything is built. */
+function markLongNumbers(text: string, maxNesting: number): string | undefined {
+  let [depth, marked, copied] = [0, "", 0];
   for (let at = 0; at < text.length; at++) {
     const char = text[at] as string;
     if (char === '"') {
@@ -70,15 +75,18 @@ function survey(text: string, maxNesting: number): { hasLongNumber: boolean } {
       }
     } else if (char === "}" || char === "]") {
       depth--;
-    } else if (char >= "0" && char <= "9" && !hasLongNumber) {
+    } else if (char === "-" || (char >= "0" && char <= "9")) {
       NUMBER.lastIndex = at;
-      const [digits, exponent] = NUMBER.exec(text) as RegExpExecArray;
+      const [digits = char, exponent] = NUMBER.exec(text) ?? [];
       // A double holds any 15 digits.
-      if (digits.length > 15 || exponent) hasLongNumber = parseNumber(digits) instanceof LongNumber;
+      if ((digits.length > 15 || exponent) && parseNumber(digits) instanceof LongNumber) {
+        marked += `${text.slice(copied, at)}{"${MARK}":"${digits}"}`;
+        copied = at + digits.length;
+      }
       at += digits.length - 1;
     }
   }
-  return { hasLongNumber };
+  return copied === 0 ? undefined : marked + text.slice(copied);
 }
 
 function closingQuote(text: string, opening: number): number {
@@ -88,6 +96,33 @@ function closingQuote(text: string, opening: number): number {
     if (backslashes % 2 === 0) return at;
   }
   return text.length;
+}
+
+/** Some native messages give no position and quote the text instead, which may hold a secret. */
+function syntaxFailure(text: string): Failure {
+  const failure = (position: number, cause: string): Failure =>
+    new Failure("invalid", `not valid JSON at ${place(text, position)}: ${cause}`);
+  const message = nativeMessage(text);
+  const [, cause, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  if (cause) return failure(Number(position), cause);
+  if (!message.endsWith("is not valid JSON")) return failure(text.length, "Unexpected end");
+
+  let [good, bad] = [0, text.length];
+  while (bad - good > 1) {
+    const middle = (good + bad) >>> 1;
+    if (nativeMessage(text.slice(0, middle)).endsWith("is not valid JSON")) bad = middle;
+    else good = middle;
+  }
+  return failure(good, `Unexpected character ${JSON.stringify(text[good])}`);
+}
+
+function nativeMessage(text: string): string {
+  try {
+    JSON.parse(text);
+    return "";
+  } catch (error) {
+    return (error as Error).message;
+  }
 }
 
 function place(text: string, position: number): string {

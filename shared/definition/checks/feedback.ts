@@ -1,19 +1,11 @@
-import picomatch from "picomatch";
 import { fileItem } from "../../values/file.ts";
 import { parseFolder, parseLocation, pathBelow } from "../../values/location.ts";
+import { type Globs, selection } from "../../values/selection.ts";
 import { parseTemplate } from "../template.ts";
 
-interface Source {
-  from: string;
-  match: string[];
-  exclude: string[];
-}
-
 /** Whether it is certain that a file written to `to` would be taken by the trigger. The rest is caught when it runs. */
-export function feedsTrigger(to: string, source: Source): boolean {
-  const options = { dot: true, flags: "s", windows: false };
-  const [isMatched, isExcluded] = [picomatch(source.match, options), picomatch(source.exclude, options)];
-  const takes = (path: string): boolean => isMatched(path) && !isExcluded(path);
+export function feedsTrigger(to: string, source: Globs & { from: string }): boolean {
+  const { takes } = selection(source);
   const takesAll = source.exclude.length === 0 && source.match.some((glob) => glob === "**" || glob === "**/*");
 
   return source.match

@@ -1,7 +1,7 @@
 import type jsonata from "jsonata";
 import type { Json } from "../../values/json.ts";
 import { CLOCK, type Scope } from "../scope.ts";
-import { FUNCTIONS, isBuiltin, NOW, ON_ENTRY, ON_EXIT } from "./functions.ts";
+import { FUNCTIONS, isBuiltin, NOW, ON_EXIT } from "./functions.ts";
 import { checkSize, LIST_LIMIT, Meter, withinLimits } from "./limits.ts";
 import { makeExact } from "./operators.ts";
 import { toPlain, withCopyAt } from "./plain.ts";
@@ -28,12 +28,9 @@ export function compile(source: string): (scope: Scope) => Promise<Json | undefi
   const selections = selectionsIn(tree);
   makeExact(tree, source);
   for (const [name, value] of Object.entries(FUNCTIONS)) expression.assign(name, value);
-  expression.assign(ON_ENTRY, (_node: Node, _input: unknown, environment: jsonata.Environment) => {
-    Meter.current = environment.lookup(METER);
-    Meter.current.check();
-  });
   expression.assign(ON_EXIT, (node: Node, _input: unknown, environment: jsonata.Environment, result: unknown) => {
     Meter.current = environment.lookup(METER);
+    Meter.current.check();
     if (selections.has(node)) return;
     if (Array.isArray(result) && result.length > LIST_LIMIT) throw listTooLong();
     checkSize(result);

@@ -12,7 +12,7 @@ interface Builtin {
 }
 
 /** JSONata calls what is bound to these names before and after each node. */
-export const ON_ENTRY = Symbol.for("jsonata.__evaluate_entry") as unknown as string;
+const ON_ENTRY = Symbol.for("jsonata.__evaluate_entry") as unknown as string;
 export const ON_EXIT = Symbol.for("jsonata.__evaluate_exit") as unknown as string;
 
 /** The binding that holds an evaluation's time. No expression can spell a name with a space. */
@@ -90,11 +90,16 @@ const REPLACEMENTS: Record<string, (this: jsonata.Focus, ...values: never[]) => 
   },
   sort(list: unknown[], comparator: unknown) {
     if (comparator || list.length < 2) return original("sort", this, list, comparator);
-    return Meter.current.interrupting(() => list.toSorted(compare));
+    return list.length < 1000 ? list.toSorted(compare) : Meter.current.interrupting(() => list.toSorted(compare));
   },
   distinct(list: unknown) {
     if (!Array.isArray(list)) return list;
-    const unique = [...new Map(list.map((element) => [canonicalJson(toPlain(element)), element])).values()];
+    const byText = new Map<string, unknown>();
+    for (const element of list) {
+      Meter.current.check();
+      byText.set(canonicalJson(toPlain(element)), element);
+    }
+    const unique = [...byText.values()];
     return "sequence" in list ? Object.assign(unique, { sequence: true }) : unique;
   },
   join(list: string[], separator: string | undefined) {

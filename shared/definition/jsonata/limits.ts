@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { createContext, Script } from "node:vm";
 
@@ -10,7 +10,7 @@ const SIZE_LIMIT = 32 * MIB;
 export const LIST_LIMIT = 1_000_000;
 
 /** Nearly every expression ends within this, even when others are evaluated in between. */
-const FIRST_TRY_MS = 25;
+const SHORT_TRY_MS = 10;
 
 class Overrun extends Error {
   constructor() {
@@ -30,8 +30,9 @@ export class Meter {
   constructor(ms: number) {
     const now = performance.now();
     this.deadline = now + ms;
-    // A first try is too short to fill the heap, and would be blamed for what others allocate.
-    this.nextHeapCheck = ms > FIRST_TRY_MS ? now : Number.POSITIVE_INFINITY;
+    // A short try cannot fill the heap, and would be blamed for what others allocate.
+    this.nextHeapCheck = ms > SHORT_TRY_MS ? now : Number.POSITIVE_INFINITY;
+    Meter.current = this;
   }
 
   check(): void {
@@ -63,24 +64,37 @@ export class Meter {
 
 let interrupter: { context: Record<string, unknown>; script: Script } | undefined;
 let slowLane: Promise<unknown> = Promise.resolve();
+let slowLaneOpensAt = 0;
 
 /**
  * JSONata yields at every node, so time on the wall includes whatever else the process is doing. An evaluation that
- * outlasts its short first try is therefore begun again in a turn of the event loop that it has to itself, and only
- * that try is held to the limit. Such turns are taken one at a time, with the process's I/O served in between.
+ * outlasts a short try is therefore begun again in a turn of the event loop that it has to itself. If it is slow there
+ * too, it queues for the slow lane, and only that try is held to the limit.
  */
 export async function withinLimits<T>(evaluation: (meter: Meter) => Promise<T>): Promise<T> {
-  try {
-    return await evaluation(new Meter(FIRST_TRY_MS));
-  } catch (error) {
-    if (!(error instanceof Overrun)) throw error;
+  for (const isAlone of [false, true]) {
+    if (isAlone) await setImmediate();
+    try {
+      return await evaluation(new Meter(SHORT_TRY_MS));
+    } catch (error) {
+      if (!(error instanceof Overrun)) throw error;
+    }
   }
-  const alone = slowLane.then(() => setImmediate()).then(() => evaluation(new Meter(TIME_LIMIT_MS)));
-  slowLane = alone.then(
-    () => {},
-    () => {},
-  );
-  return alone;
+  const result = slowLane.then(() => takeSlowTurn(evaluation));
+  slowLane = Promise.allSettled([result]).then(() => {});
+  return result;
+}
+
+/** The lane rests after each turn, so that a backlog of runaway expressions leaves time for all other work. */
+async function takeSlowTurn<T>(evaluation: (meter: Meter) => Promise<T>): Promise<T> {
+  await setTimeout(Math.max(0, slowLaneOpensAt - performance.now()));
+  const start = performance.now();
+  try {
+    return await evaluation(new Meter(TIME_LIMIT_MS));
+  } finally {
+    const end = performance.now();
+    slowLaneOpensAt = end + (end - start) / 2;
+  }
 }
 
 const sizes = new WeakMap<object, number>();
@@ -90,15 +104,12 @@ const sizes = new WeakMap<object, number>();
  * so thirty cheap steps could otherwise make one that takes hours to compare or print.
  */
 export function checkSize(value: unknown): void {
-  if (sizeOf(value) > SIZE_LIMIT) throw tooLarge();
+  checkLength(sizeOf(value));
 }
 
-export function checkLength(characters: number): void {
-  if (characters > SIZE_LIMIT) throw tooLarge();
-}
-
-function tooLarge(): Error {
-  return new Error(`it made a value larger than the limit of ${SIZE_LIMIT / MIB} MiB`);
+export function checkLength(characters: number): number {
+  if (characters > SIZE_LIMIT) throw new Error(`it made a value larger than the limit of ${SIZE_LIMIT / MIB} MiB`);
+  return characters;
 }
 
 function sizeOf(value: unknown): number {
@@ -107,8 +118,8 @@ function sizeOf(value: unknown): number {
   let size = sizes.get(value);
   if (size !== undefined) return size;
   size = 2;
-  if (Array.isArray(value)) for (const element of value) size += sizeOf(element);
-  else for (const [key, member] of Object.entries(value)) size += key.length + sizeOf(member);
+  if (Array.isArray(value)) for (const element of value) size = checkLength(size + sizeOf(element));
+  else for (const [key, member] of Object.entries(value)) size = checkLength(size + key.length + sizeOf(member));
   // Small values are quicker to measure again than to remember.
   if (size > 1000) sizes.set(value, size);
   return size;

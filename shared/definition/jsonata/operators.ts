@@ -33,7 +33,9 @@ export function makeExact(tree: Node, source: string): void {
     if (node.type === "unary" && node.value === "-") Object.assign(node, call(negate, node.expression as Node));
     if (node.type === "number") restoreDigits(node, source);
     if (node.type === "regex") restorePattern(node, nodes);
-    for (const term of node.terms ?? []) term.expression = call(sortKey, term.expression);
+    node.terms &&= node.terms.flatMap((term) =>
+      [nearest, tieBreak].map((key) => ({ ...term, expression: call(key, term.expression) })),
+    );
     for (const part of node.parts ?? []) if (typeof part !== "string") part.expression = call(textOf, part.expression);
   }
 }
@@ -77,9 +79,13 @@ function isEqual(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && isEqual(a[key], b[key]));
 }
 
-function sortKey(value: unknown): unknown {
-  if (isNumeric(value)) return `n${sortableText(value)}`;
-  return typeof value === "string" ? `s${value}` : value;
+/** `^(…)` knows only ordinary numbers and text, so it sorts by the nearest ordinary number and then by all digits. */
+function nearest(value: unknown): unknown {
+  return value instanceof LongNumber ? Number(value.digits) : value;
+}
+
+function tieBreak(value: unknown): string {
+  return isNumeric(value) ? sortableText(value) : "";
 }
 
 function call(implementation: (...values: never[]) => unknown, ...operands: Node[]): Node {

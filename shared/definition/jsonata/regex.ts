@@ -1,6 +1,8 @@
 import { Meter } from "./limits.ts";
 
 const LARGEST_BATCH = 4096;
+/** A fraction of a second, even if the bound were reached. */
+const HARMLESS_STEPS = 1e8;
 
 /** JSONata's regular expression engine: the native one, stopped at the deadline if it backtracks without end. */
 export class InterruptibleRegExp {
@@ -29,13 +31,22 @@ export class InterruptibleRegExp {
     this.found.clear();
     this.regex.lastIndex = this.lastIndex;
     Meter.current.check();
-    Meter.current.interrupting(() => {
+    const fill = (): void => {
       while (this.found.size < this.batch) {
         const from = this.regex.lastIndex;
         const match = this.regex.exec(text);
         this.found.set(from, match);
         if (!match?.[0]) break;
       }
-    });
+    };
+    if (worstCaseSteps(this.regex.source, text.length) <= HARMLESS_STEPS) fill();
+    else Meter.current.interrupting(fill);
   }
+}
+
+/** A generous bound. Each repetition can end at any character, each option goes two ways, and a repeated group explodes. */
+function worstCaseSteps(pattern: string, length: number): number {
+  if (/\)[*+{]|\\[1-9k]/.test(pattern)) return Number.POSITIVE_INFINITY;
+  const [repetitions, options] = [pattern.split(/[*+{]/).length - 1, pattern.split(/[?|]/).length - 1];
+  return pattern.length * (length + 1) ** (repetitions + 1) * 2 ** options;
 }
