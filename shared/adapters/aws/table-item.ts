@@ -54,7 +54,7 @@ export function toKey(key: Key, names: KeyAttributes = TABLE_KEY): Item {
 }
 
 export function fromKey(item: Item, names: KeyAttributes = TABLE_KEY): Key {
-  return { partition: item[names.partition]?.S as string, sort: (item[names.sort]?.S as string).slice(1) };
+  return { partition: item[names.partition]?.S as string, sort: item[names.sort]?.S?.slice(1) as string };
 }
 
 /** DynamoDB refuses an empty key. */

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { loadDefinition, parseVars } from "../shared/definition/source.ts";
+import { applyDeployed } from "../shared/engine/automations/deployed.ts";
+import type { Core } from "../shared/engine/host.ts";
+import { SECOND } from "../shared/values/duration.ts";
+import type { Json } from "../shared/values/json.ts";
+import { Refusal } from "../shared/values/refusal.ts";
+import { type Handler, handler, reportFault } from "./handler.ts";
+
+/** Definitions travel as an asset, since a template holds 1 MB and one definition may be a quarter of that. */
+export interface Manifest {
+  /** JSON text, which keeps long numbers exact. */
+  vars: string;
+  files: { name: string; text: string }[];
+}
+
+const resourceProperties = z.object({
+  Bucket: z.string(),
+  Key: z.string(),
+  /** JSON text of the vars whose values only CloudFormation knows. */
+  LateVars: z.string(),
+});
+
+export type DeployProperties = z.infer<typeof resourceProperties>;
+
+const resourceEvent = z.object({
+  RequestType: z.enum(["Create", "Update", "Delete"]),
+  ResponseURL: z.string(),
+  StackId: z.string(),
+  RequestId: z.string(),
+  LogicalResourceId: z.string(),
+  ResourceProperties: z.unknown(),
+});
+
+type ReadAsset = (bucket: string, key: string) => Promise<string | null>;
+
+/** CloudFormation takes an answer of 4,096 bytes at most. */
+const MAX_REASON_BYTES = 1500;
+
+/**
+ * The custom resource that applies a stack's definitions. A rollback is an update to the earlier manifest.
+ * Deleting the resource changes nothing, because the table outlives the stack.
+ */
+export function deployHandler(core: Core, readAsset: ReadAsset): Handler<void> {
+  return handler(core.telemetry, resourceEvent, async (event) => {
+    const { RequestType, ResponseURL, ResourceProperties, ...request } = event;
+    let outcome: { Status: "SUCCESS" } | { Status: "FAILED"; Reason: string } = { Status: "SUCCESS" };
+    try {
+      if (RequestType !== "Delete") {
+        await applyDeployed(core, await readDefinitions(resourceProperties.parse(ResourceProperties), readAsset));
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) reportFault(core.telemetry, error);
+      outcome = { Status: "FAILED", Reason: Buffer.from(reasonFor(error)).toString("utf8", 0, MAX_REASON_BYTES) };
+    }
+    await answer(ResponseURL, { ...request, ...outcome, PhysicalResourceId: "definitions" });
+  });
+}
+
+/** Checks them all, so that a bad one stops the deployment before any is applied. */
+async function readDefinitions(properties: DeployProperties, readAsset: ReadAsset): Promise<Map<string, Json>> {
+  const { Bucket, Key, LateVars } = properties;
+  const json = await readAsset(Bucket, Key);
+  if (json === null) throw new Error(`The asset s3://${Bucket}/${Key} is gone.`);
+  const manifest: Manifest = JSON.parse(json);
+  const vars = { ...parseVars(manifest.vars, "vars.json"), ...parseVars(LateVars, "vars.json") };
+  const inputs = new Map<string, Json>();
+  for (const { name, text } of manifest.files) {
+    const { input, definition } = loadDefinition(text, name, vars);
+    if (inputs.has(definition.id)) throw new Refusal("invalid", `${name}: another file has the id "${definition.id}".`);
+    inputs.set(definition.id, input);
+  }
+  return inputs;
+}
+
+function reasonFor(error: unknown): string {
+  const issues = error instanceof Refusal ? error.issues : [];
+  return [String((error as Error).message), ...issues.map(({ path, message }) => `${path}: ${message}`)].join(" ");
+}
+
+/** A throw has Lambda invoke the function again, which is harmless. */
+async function answer(url: string, response: object): Promise<void> {
+  // Bytes and not text, for which `fetch` would add a content type that the address was not signed for.
+  const body = Buffer.from(JSON.stringify(response));
+  const { ok, status } = await fetch(url, { method: "PUT", body, signal: AbortSignal.timeout(30 * SECOND) });
+  if (!ok) throw new Error(`CloudFormation refused the answer with status ${status}.`);
+}

@@ -1,0 +1,2 @@
+export { Mulligan } from "./mulligan.ts";
+export type { BucketAccess, MulliganProps } from "./props.ts";

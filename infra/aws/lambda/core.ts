@@ -1,0 +1,33 @@
+import { SqsQueue } from "../../../shared/adapters/aws/queue.ts";
+import { DynamoTable } from "../../../shared/adapters/aws/table.ts";
+import { cloudWatchTelemetry } from "../../../shared/adapters/aws/telemetry.ts";
+import { systemClock } from "../../../shared/adapters/clock.ts";
+import { systemIds } from "../../../shared/adapters/ids.ts";
+import type { Core } from "../../../shared/engine/host.ts";
+import { DEFAULT_SETTINGS } from "../../../shared/engine/settings.ts";
+import type { Blobs } from "../../../shared/ports/blobs.ts";
+import { CONFIG_VARIABLE, type Config } from "./config.ts";
+import { onDemand } from "./on-demand.ts";
+
+export const config: Config = JSON.parse(process.env[CONFIG_VARIABLE] as string);
+
+export const core: Core = {
+  table: new DynamoTable(config.table),
+  queue: new SqsQueue(config.queue),
+  blobs: blobsIn(config.blobBucket),
+  secrets: onDemand(async () => {
+    const { SsmSecrets } = await import("../../../shared/adapters/aws/secrets.ts");
+    return new SsmSecrets(config.secretsPath, systemClock);
+  }),
+  clock: systemClock,
+  ids: systemIds,
+  telemetry: cloudWatchTelemetry(config.metricNamespace, systemClock),
+  settings: { ...DEFAULT_SETTINGS, retentionMs: config.retentionMs },
+};
+
+export function blobsIn(bucket: string): Blobs {
+  return onDemand(async () => {
+    const { S3Blobs } = await import("../../../shared/adapters/aws/blobs.ts");
+    return new S3Blobs(bucket);
+  });
+}

@@ -1,0 +1,51 @@
+import { Token } from "aws-cdk-lib";
+import type { Definition } from "../../shared/definition/definition.ts";
+import type { Issue } from "../../shared/values/refusal.ts";
+import type { BucketAccess } from "./props.ts";
+
+interface Use {
+  path: string;
+  url: string;
+  need: "read" | "write" | "events";
+}
+
+/** Finds the file locations that this stack could not serve. An unwatched bucket would fail without a sign. */
+export function locationIssues(definition: Definition, buckets: BucketAccess[]): Issue[] {
+  return usesOf(definition).flatMap((use) => {
+    const message = problemWith(use, buckets);
+    return message ? [{ path: use.path, message }] : [];
+  });
+}
+
+function usesOf({ trigger, steps }: Definition): Use[] {
+  const uses: Use[] = steps.flatMap(({ action }, at) =>
+    action.type === "copy" || action.type === "move" || action.type === "write"
+      ? [{ path: `steps.${at}.${action.type}.to`, url: action.config.to, need: "write" }]
+      : [],
+  );
+  if (!("from" in trigger)) return uses;
+  const source = { path: "trigger.from", url: trigger.from };
+  uses.push({ ...source, need: trigger.type === "file-event" ? "events" : "read" });
+  if (steps.some(({ action }) => action.type === "move" || action.type === "delete")) {
+    uses.push({ ...source, need: "write" });
+  }
+  return uses;
+}
+
+function problemWith({ url, need }: Use, buckets: BucketAccess[]): string | undefined {
+  if (url.startsWith("file:")) return `${url} is on a local disk, and there is none on AWS.`;
+  const name = /^s3:\/\/([\w.-]+)(\/|$)/.exec(url)?.[1];
+  if (!name) return undefined;
+  const access = buckets.find(({ bucket }) => literalName(bucket) === name);
+  if (!access) {
+    const mayBeListed = buckets.some(({ bucket }) => literalName(bucket) === undefined);
+    return mayBeListed ? undefined : `The bucket ${name} is not among Mulligan's buckets.`;
+  }
+  if (need === "write" && access.readOnly) return `The bucket ${name} is read-only in Mulligan's buckets.`;
+  if (need === "events" && access.events === false) return `The bucket ${name} has events off in Mulligan's buckets.`;
+  return undefined;
+}
+
+function literalName({ bucketName }: BucketAccess["bucket"]): string | undefined {
+  return Token.isUnresolved(bucketName) ? undefined : bucketName;
+}

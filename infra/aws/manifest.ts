@@ -1,0 +1,62 @@
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { Token } from "aws-cdk-lib";
+import type { Manifest } from "../../functions/deploy.ts";
+import { parseVars } from "../../shared/definition/source.ts";
+import { decodeText } from "../../shared/http/formats/text.ts";
+import { stringifyJson } from "../../shared/values/json.ts";
+import { checkDefinitions, type PlacedIssue, type Vars } from "../definition-files.ts";
+import { locationIssues } from "./locations.ts";
+import type { BucketAccess, MulliganProps } from "./props.ts";
+
+export interface ManifestSources extends Pick<MulliganProps, "definitions" | "vars"> {
+  buckets: BucketAccess[];
+}
+
+/**
+ * Reads and checks the definitions. A var that is a token has no value yet, so a line that uses one is checked with a
+ * stand-in, and what is wrong with that is left for the deployment to find.
+ */
+export function readManifest({ definitions = [], vars = {}, buckets }: ManifestSources): {
+  manifest: Manifest;
+  lateVars: Record<string, unknown>;
+} {
+  const entries = Object.entries(typeof vars === "string" ? parseVars(readText(vars), vars) : vars);
+  const late = entries.filter(([, value]) => holdsToken(value));
+  const known = Object.fromEntries(entries.filter(([, value]) => !holdsToken(value))) as Vars;
+  const manifest: Manifest = { vars: stringifyJson(known), files: [] };
+  if (definitions.length === 0) return { manifest, lateVars: {} };
+
+  const standIns = Object.fromEntries(late.map(([name], at) => [name, `${STAND_IN}-${at}`]));
+  const { good, issues } = checkDefinitions(definitions, typeof vars === "string" ? vars : { ...known, ...standIns });
+  const misplaced = good.flatMap(({ file, definition }) =>
+    locationIssues(definition, buckets).map((issue) => ({ file, ...issue })),
+  );
+  const certain = [
+    ...issues.filter((issue) => !late.some(([name]) => lineOf(issue).includes(`vars.${name}`))),
+    ...misplaced.filter(({ message }) => !message.includes(STAND_IN)),
+  ];
+  if (certain.length > 0) throw new Error(["These definitions cannot be deployed:", ...certain.map(show)].join("\n  "));
+
+  const files = new Set([...good, ...issues].map(({ file }) => file as string));
+  manifest.files = [...files].map((file) => ({ name: basename(file), text: readText(file) }));
+  return { manifest, lateVars: Object.fromEntries(late) };
+}
+
+const STAND_IN = "known-at-deploy";
+
+function holdsToken(value: unknown): boolean {
+  return Token.isUnresolved(value) || (value instanceof Object && Object.values(value).some(holdsToken));
+}
+
+function readText(file: string): string {
+  return decodeText(readFileSync(file));
+}
+
+function lineOf({ file, line }: PlacedIssue): string {
+  return (file && line && readText(file).split("\n")[line - 1]) || "";
+}
+
+function show({ file, line, path, message }: PlacedIssue): string {
+  return [line ? `${file}:${line}` : file, path, message].filter(Boolean).join(": ");
+}

@@ -1,0 +1,69 @@
+import type { Duration } from "aws-cdk-lib";
+import type { IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
+import type { RetentionDays } from "aws-cdk-lib/aws-logs";
+import type { IBucket } from "aws-cdk-lib/aws-s3";
+import type { ITopic } from "aws-cdk-lib/aws-sns";
+
+export interface BucketAccess {
+  readonly bucket: IBucket;
+  /**
+   * Automations may list and read, but not write or delete.
+   * @default false
+   */
+  readonly readOnly?: boolean;
+  /**
+   * Turns on the bucket's EventBridge notifications, for `file-event` triggers. Its other notifications are kept.
+   * @default true
+   */
+  readonly events?: boolean;
+}
+
+export interface MulliganProps {
+  /**
+   * Definition files, or folders of them. They are checked at synth and applied at deploy.
+   * An automation whose file is taken away is paused, and keeps its data.
+   */
+  readonly definitions?: string[];
+  /** Values for `vars.NAME`, or the path of a file of them. A value may be a token, such as `bucket.bucketName`. */
+  readonly vars?: Record<string, unknown> | string;
+  /** The buckets that automations may use. */
+  readonly buckets?: (IBucket | BucketAccess)[];
+  /**
+   * Where alarms go. Its policy must let CloudWatch publish.
+   * @default a new topic
+   */
+  readonly alarmTopic?: ITopic;
+  /** An address to subscribe to the alarm topic. */
+  readonly alarmEmail?: string;
+  /** Runs the functions that call out in this VPC. The subnets need a route to the internet or to AWS's endpoints. */
+  readonly vpc?: IVpc;
+  /** @default the private subnets with egress */
+  readonly vpcSubnets?: SubnetSelection;
+  /**
+   * Private destinations that definitions may name: host names, `*.suffix` or CIDR ranges.
+   * @default none
+   */
+  readonly allowedPrivateHosts?: string[];
+  /**
+   * How many runs are worked on at once, from 2 to 1,000.
+   * @default 8, since a new account may run only 10 functions at once
+   */
+  readonly workerConcurrency?: number;
+  /**
+   * Of the worker and poll functions.
+   * @default 512
+   */
+  readonly workerMemoryMb?: number;
+  /**
+   * Webhooks a second, over all automations. Bursts may be twice that, and the rest is answered 429.
+   * @default 200
+   */
+  readonly webhookRateLimit?: number;
+  /**
+   * How long a finished chain of runs is kept. It is also how long a webhook's `key` is remembered.
+   * @default 30 days
+   */
+  readonly retention?: Duration;
+  /** @default one month */
+  readonly logRetention?: RetentionDays;
+}
