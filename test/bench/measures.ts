@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../../shared/values/duration.ts";
+import { type Bench, inParallel, median, medianOf, timed } from "./bench.ts";
+
+type Measure = (bench: Bench, sized: (full: number) => number) => Promise<Record<string, number>>;
+
+const event = (n: number) => ({ id: n, email: `customer${n}@example.com`, total: 129.5 });
+
+/** From the first request to the last run's last call: the median of five rounds, after one to warm up. */
+async function runsASecond(bench: Bench, runs: number) {
+  const post = await bench.applyThreeSteps();
+  const round = async () => {
+    const ms = await timed(() => Promise.all([bench.arrival("/s2", runs), inParallel(runs, (n) => post(event(n)))]));
+    await bench.drained();
+    return (runs / ms) * SECOND;
+  };
+  await round();
+  const cpu = bench.cpuMs();
+  return { rate: await medianOf(5, round), cpuMs: (bench.cpuMs() - cpu) / (5 * runs) };
+}
+
+const throughput: Measure = async (bench, sized) => {
+  const { rate, cpuMs } = await runsASecond(bench, sized(3000));
+  return { "three-step runs a second": rate, "CPU ms a run": cpuMs, "MB afterwards": bench.residentMb() };
+};
+
+const latency: Measure = async (bench, sized) => {
+  const post = await bench.applyThreeSteps();
+  const lone = async () => {
+    await sleep(100);
+    const start = performance.now();
+    const [arrived] = await Promise.all([bench.arrival("/s0", 1), post(event(0))]);
+    return arrived - start;
+  };
+  await Promise.all([bench.arrival("/s2", 100), inParallel(100, (n) => post(event(n)))]);
+  return { "ms from a lone webhook to its first step, median": await medianOf(sized(100), lone) };
+};
+
+const idle: Measure = async (bench) => {
+  const post = await bench.applyThreeSteps();
+  await Promise.all([bench.arrival("/s2", 1), post(event(0))]);
+  await sleep(5 * SECOND);
+  return { "MB resident, five seconds after one run": bench.residentMb() };
+};
+
+const start: Measure = async (bench) => {
+  await bench.applyThreeSteps();
+  const restart = async () => {
+    await bench.server.stop("SIGTERM");
+    return timed(() => bench.server.start());
+  };
+  return { "ms from spawn to listening, median": await medianOf(9, restart) };
+};
+
+/** The stored runs are real ones, made quickly: 250 to a request, and a step that calls nothing. */
+const stored: Measure = async (bench, sized) => {
+  const figures = {};
+  const batch = Array.from({ length: 250 }, (_, n) => event(n));
+  const runs = sized(3000);
+  let count = 0;
+  for (const wanted of [sized(100_000), sized(1_000_000)]) {
+    const post = await bench.applyWebhook({ items: "body" }, [{ id: "keep", set: "{{ [item, item, item] }}" }]);
+    while (count < wanted) {
+      const requests = Math.min(40, Math.ceil((wanted - count) / batch.length));
+      await inParallel(requests, () => post(batch));
+      await bench.drained();
+      count += requests * batch.length;
+    }
+    const page = () => timed(() => bench.server.api("GET", "/automations/bench/runs?limit=100"));
+    await medianOf(100, page);
+    figures[`ms for a page of 100 runs, ${wanted} stored`] = await medianOf(100, page);
+    figures[`runs a second, ${wanted} stored`] = (await runsASecond(bench, runs)).rate;
+    count += 6 * runs;
+  }
+  return figures;
+};
+
+/** Each automation polls every minute. Its second poll is late by whatever it comes after the time that the API gave. */
+const polls: Measure = async (bench, sized) => {
+  const count = sized(10_000);
+  const arrivals = Array.from({ length: count }, () => []);
+  bench.onCall = (path) => arrivals[Number(path.slice(1))].push(Date.now());
+  const reached = async (polls: number) => {
+    const end = Date.now() + 2 * MINUTE;
+    while (Date.now() < end && arrivals.some(({ length }) => length < polls)) await sleep(100);
+  };
+  await inParallel(count, (n) => {
+    const trigger = { type: "poll", every: "1m", request: { url: bench.sinkUrl(`/${n}`) } };
+    return bench.server.api("PUT", `/automations/${n}`, { id: `${n}`, trigger, steps: [{ id: "keep", set: 1 }] });
+  });
+  await reached(1);
+  await sleep(SECOND);
+  const due = (await bench.server.list("/automations")).map(({ id, nextFireAt }) => [id, Date.parse(nextFireAt)]);
+
+  await sleep(SECOND);
+  const quietMs = Math.min(...due.map(([, time]) => time)) - Date.now() - SECOND;
+  if (quietMs < SECOND) throw new Error("Applying took a whole interval, so there is no quiet time to measure.");
+  const cpuBefore = bench.cpuMs();
+  await sleep(quietMs);
+  const cpuAfter = bench.cpuMs();
+
+  await reached(2);
+  const late = due.map(([id, time]) => (arrivals[id][1] ?? Infinity) - time);
+  return {
+    [`of ${count} automations fired again`]: late.filter(Number.isFinite).length,
+    "ms late, median": median(late),
+    "ms late, at worst": Math.max(...late),
+    "CPU ms a poll": (bench.cpuMs() - cpuAfter) / count,
+    "% of a core between ticks": (100 * (cpuAfter - cpuBefore)) / quietMs,
+    "MB resident": bench.residentMb(),
+  };
+};
+
+export const MEASURES = { throughput, latency, idle, start, stored, polls };
