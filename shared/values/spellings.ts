@@ -2,7 +2,6 @@
 const MIN_LENGTH = 4;
 /** A private key as one pattern would be too large to compile. */
 const MAX_PIECE = 256;
-const MAX_CACHED = 2000;
 
 const SHORT_ESCAPES: Record<string, string[]> = {
   " ": ["\\+"],
@@ -16,18 +15,46 @@ const SHORT_ESCAPES: Record<string, string[]> = {
   "\t": ["\\\\t"],
 };
 
-/** Every run masks the same few secrets, and compiling a pattern costs more than using it. */
-const cache = new Map<string, RegExp[]>();
+/** Finds a secret as it is, in base64 or hex, or with any of its characters escaped for a URL, JSON or HTML. */
+export class Spellings {
+  private readonly fixed: string[];
+  /** The longest stretch that no escaping changes. Most texts lack it, and then no pattern is ever compiled. */
+  private readonly anchor: string;
+  private patterns: RegExp[] | undefined;
 
-/** Patterns that find `secret` as it is, in base64 or hex, or with any of its characters escaped for a URL, JSON or HTML. */
-export function spellingsOf(secret: string): RegExp[] {
-  let patterns = cache.get(secret);
-  if (!patterns) {
-    if (cache.size >= MAX_CACHED) cache.clear();
-    patterns = piecesOf([...secret]).map(patternFor);
-    cache.set(secret, patterns);
+  constructor(private readonly secret: string) {
+    this.fixed = secret.length < MIN_LENGTH ? [] : [...new Set(encodingsOf(Buffer.from(secret)))];
+    this.anchor = secret.split(/[^a-zA-Z0-9]+/).reduce((longest, run) => (run.length > longest.length ? run : longest));
   }
-  return patterns;
+
+  replace(text: string, mask: string): string {
+    let result = text;
+    if (result.includes(this.anchor)) {
+      this.patterns ??= piecesOf([...this.secret]).map(patternFor);
+      for (const pattern of this.patterns) result = result.replace(pattern, mask);
+    }
+    for (const spelling of this.fixed) if (result.includes(spelling)) result = result.replaceAll(spelling, mask);
+    return result;
+  }
+}
+
+function encodingsOf(bytes: Buffer): string[] {
+  const hex = bytes.toString("hex");
+  const base64 = [0, 1, 2].map((offset) => base64Of(bytes, offset));
+  const urlSafe = (digits: string): string => digits.replaceAll("+", "-").replaceAll("/", "_");
+  const inJson = (digits: string): string => digits.replaceAll("/", "\\/");
+  return [
+    hex,
+    hex.toUpperCase(),
+    ...base64,
+    ...[urlSafe, inJson, encodeURIComponent].flatMap((spell) => base64.map(spell)),
+  ];
+}
+
+/** The base64 digits that depend on `bytes` alone, when `offset` other bytes come before them, as in `user:password`. */
+function base64Of(bytes: Buffer, offset: number): string {
+  const digits = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
+  return digits.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
 }
 
 function piecesOf(chars: string[]): string[][] {
@@ -37,11 +64,8 @@ function piecesOf(chars: string[]): string[][] {
 }
 
 function patternFor(chars: string[]): RegExp {
-  const escaped = chars.map(charPattern).join("");
-  if (chars.length < MIN_LENGTH) return new RegExp(`(?<![a-zA-Z0-9])${escaped}(?![a-zA-Z0-9])`, "g");
-  const bytes = Buffer.from(chars.join(""));
-  const base64 = [0, 1, 2].map((offset) => base64Pattern(bytes, offset));
-  return new RegExp([escaped, ...base64, eitherCase(bytes.toString("hex"))].join("|"), "g");
+  const source = chars.map(charPattern).join("");
+  return new RegExp(chars.length < MIN_LENGTH ? `(?<![a-zA-Z0-9])${source}(?![a-zA-Z0-9])` : source, "g");
 }
 
 function charPattern(char: string): string {
@@ -57,13 +81,6 @@ function charPattern(char: string): string {
     ...(SHORT_ESCAPES[char] ?? []),
     `${'"/\\'.includes(char) ? "\\\\?" : ""}${units.map((hex) => `\\u${hex}`).join("")}`,
   ].join("|")})`;
-}
-
-/** The base64 digits that depend on `bytes` alone, when `offset` other bytes come before them, as in `user:password`. */
-function base64Pattern(bytes: Buffer, offset: number): string {
-  const digits = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
-  const own = digits.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
-  return own.replace(/[+/]/g, (digit) => (digit === "+" ? "(?:[-+]|%2[Bb])" : "(?:[_/]|%2[Ff]|\\\\/)"));
 }
 
 function eitherCase(hex: string): string {

@@ -97,3 +97,11 @@ test("a secret is hidden as a key and as a number, and the original is left alon
   expect(value.a.pin).toBe(987654);
   expect(new Masker(["not in there"]).json(value)).toBe(value);
 });
+
+test("a flood of token fields pushes out neither a secret nor what is learned after it", () => {
+  const masker = new Masker(["the-stored-secret"]);
+  for (let page = 0; page < 10; page++)
+    masker.learn(Array.from({ length: 1000 }, (_, n) => ({ token: `token-${page}-${n}` })));
+  masker.learn({ authorization: "Bearer the-late-one" });
+  expect(masker.text("the-stored-secret the-late-one")).toBe("*** ***");
+});

@@ -1,5 +1,5 @@
 import type { WebhookTrigger } from "../../definition/definition.ts";
-import type { Scope } from "../../definition/scope.ts";
+import { CLOCK, type Scope } from "../../definition/scope.ts";
 import { decompress, TooLarge } from "../../http/formats/compression.ts";
 import { parseContentType } from "../../http/formats/content-type.ts";
 import { decodeBody, jsonOrText } from "../../http/formats/decode.ts";
@@ -53,7 +53,8 @@ export async function receiveWebhook(
   if (trigger.items === undefined && trigger.key === undefined) {
     return { headers, query, items: [{ item: body, key: undefined }] };
   }
-  const scope = { body, headers, secrets, trigger: { time: new Date(now).toISOString(), headers, query } };
+  const time = new Date(now).toISOString();
+  const scope = { body, headers, secrets, trigger: { time, headers, query }, [CLOCK]: { now: () => now } };
   const items = await itemsOf(trigger, body, scope).catch((error) => {
     throw error instanceof Failure ? new Refusal("invalid", error.message) : error;
   });
