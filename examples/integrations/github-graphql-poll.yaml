@@ -1,0 +1,37 @@
+# Secret: GITHUB_TOKEN.
+id: github-graphql-poll
+description: Record each new release of a repository
+trigger:
+  type: poll
+  every: 15m
+  request:
+    url: "{{ vars.GITHUB_API }}/graphql"
+    headers:
+      Authorization: Bearer {{ secrets.GITHUB_TOKEN }}
+    json:
+      query: |
+        query ($owner: String!, $name: String!, $after: String) {
+          repository(owner: $owner, name: $name) {
+            releases(first: 100, after: $after, orderBy: { field: CREATED_AT, direction: DESC }) {
+              nodes { id tagName url }
+              pageInfo { hasNextPage endCursor }
+            }
+          }
+        }
+      # On the first page there is no `page`, so `after` is left out.
+      variables: { owner: "{{ vars.GITHUB_OWNER }}", name: "{{ vars.GITHUB_REPOSITORY }}", after: "{{ page }}" }
+    # GraphQL reports errors inside a 200, sometimes beside part of the data.
+    errors:
+      - if: '"RATE_LIMITED" in body.errors.type'
+        kind: rate_limited
+      - if: $exists(body.errors)
+        message: "{{ body.errors[0].message }}"
+  items: body.data.repository.releases.nodes
+  next: "body.data.repository.releases.pageInfo.(hasNextPage ? endCursor)"
+  newestFirst: true
+label: item.tagName
+steps:
+  - id: record
+    http:
+      url: "{{ vars.COLLECTOR_URL }}/releases"
+      json: { tag: "{{ item.tagName }}", url: "{{ item.url }}" }

@@ -1,0 +1,20 @@
+# mulligan apply examples/integrations/NAME.yaml --vars examples/integrations/vars/example.yaml
+
+# Put in your own.
+SLACK_CHANNEL: C0123456789
+AIRTABLE_BASE: app0123456789abcd
+XERO_CLIENT_ID: your-client-id
+XERO_TENANT: 00000000-0000-0000-0000-000000000000
+XERO_SALES_ACCOUNT: "200"
+GITHUB_OWNER: nodejs
+GITHUB_REPOSITORY: node
+FEED_URL: https://nodejs.org/en/feed/blog.xml
+COLLECTOR_URL: https://collector.example.com
+
+# Change these to point at a sandbox or a stand-in.
+SLACK_API: https://slack.com/api
+STRIPE_API: https://api.stripe.com/v1
+AIRTABLE_API: https://api.airtable.com/v0
+XERO_API: https://api.xero.com/api.xro/2.0
+XERO_TOKEN_URL: https://identity.xero.com/connect/token
+GITHUB_API: https://api.github.com

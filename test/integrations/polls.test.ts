@@ -1,0 +1,235 @@
+import { expect, test } from "vitest";
+import { Remote } from "../support/remote.ts";
+import { START, setUp } from "../support/server.ts";
+
+const range = (count) => Array.from({ length: count }, (_, n) => n);
+const withIds = (...ids) => ({ json: ids.map((id) => ({ id })) });
+const at = (hours) => new Date(START + hours * 3600_000).toISOString();
+
+async function polling() {
+  const { server, remote } = await setUp();
+  const definition = ({ request, ...more } = {}) => ({
+    trigger: {
+      type: "poll",
+      every: "5m",
+      firstPoll: "run",
+      request: { url: remote.url("/source"), ...request },
+      ...more,
+    },
+    steps: [server.step("act")],
+  });
+  return {
+    server,
+    remote,
+    definition,
+    apply: (trigger) => server.apply(definition(trigger)),
+    ran: () =>
+      remote
+        .calls("/act")
+        .map(({ json }) => json.id)
+        .sort((a, b) => (a < b ? -1 : 1)),
+  };
+}
+
+/** `size` of the ids to a page, joined by Link headers. */
+const paged =
+  (ids, size) =>
+  ({ query }) => {
+    const from = Number(query.from ?? 0);
+    const headers = from + size < ids.length ? { link: `</source?from=${from + size}>; rel="next"` } : {};
+    return { headers, ...withIds(...ids.slice(from, from + size)) };
+  };
+
+/** What changed at or after the cursor. */
+const since =
+  (rows) =>
+  ({ query }) => ({ json: rows.filter(({ date }) => date >= query.since) });
+const BY_DATE = { request: { query: { since: "{{ cursor }}" } }, cursor: "$max(body.date)", initialCursor: at(-24) };
+
+test("items that share the cursor's timestamp run once each", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const rows = [{ id: "a", date: at(-1) }];
+  remote.on("/source", since(rows));
+  await apply(BY_DATE);
+  rows.push({ id: "b", date: at(-1) }, { id: "c", date: at(-1) });
+  await server.advance("10m");
+  expect(ran()).toEqual(["a", "b", "c"]);
+  expect(remote.calls("/source").map(({ query }) => query.since)).toEqual([at(-24), at(-1), at(-1)]);
+});
+
+test("an item dated in the future does not carry the cursor past the present", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const rows = [{ id: "ahead", date: at(13) }];
+  remote.on("/source", since(rows));
+  await apply(BY_DATE);
+  rows.push({ id: "now", date: at(0.05) });
+  await server.advance("10m");
+  expect(ran()).toEqual(["ahead", "now"]);
+});
+
+test("an item that appears during an outage runs at the next good poll", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", withIds(), 500, withIds("x"));
+  await apply({ firstPoll: "baseline" });
+  await server.advance("20m");
+  expect(ran()).toEqual(["x"]);
+});
+
+test("a crash between fetching and storing loses nothing, though the source sent an ETag", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const fresh = ({ headers }) =>
+    headers["if-none-match"] === '"2"' ? 304 : { headers: { etag: '"2"' }, ...withIds("x") };
+  remote.on("/source", withIds(), fresh);
+  await apply();
+  const { table } = server.host;
+  const fetched = remote.received("/source", 2).then(() => {
+    table.put = () => new Promise(() => {});
+  });
+  server.advance("5m").catch(() => {});
+  await fetched;
+  await server.restart();
+  await server.advance("30m");
+  expect(ran()).toEqual(["x"]);
+  expect(remote.calls("/source").at(-1).headers["if-none-match"]).toBe('"2"');
+});
+
+test("a feed out of date order repeats nothing when a date changes", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const feed = (...days) => {
+    const items = days.map(
+      (day, n) => `<item><guid>g${n}</guid><pubDate>${day} Feb 2027 08:00:00 GMT</pubDate></item>`,
+    );
+    return {
+      headers: { "content-type": "text/xml" },
+      body: `<rss version="2.0"><channel>${items.join("")}</channel></rss>`,
+    };
+  };
+  remote.on("/source", feed(5, 9, 2), feed(5, 9, 2), feed(5, 9, 20));
+  await apply();
+  await server.advance("10m");
+  expect([remote.calls("/source").length, ran()]).toEqual([3, ["g0", "g1", "g2"]]);
+});
+
+test("what exists at first, on whatever page, starts no run", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const ids = range(50);
+  remote.on("/source", paged(ids, 20));
+  await apply({ firstPoll: "baseline" });
+  expect(ran()).toEqual([]);
+  ids.push(50);
+  await server.advance("10m");
+  expect(ran()).toEqual([50]);
+});
+
+test("250 new items, 100 a page, are 250 runs", async () => {
+  const { remote, apply, ran } = await polling();
+  remote.on("/source", paged(range(250), 100));
+  await apply();
+  expect(ran()).toEqual(range(250));
+});
+
+test("page numbers count up until a page is empty", async () => {
+  const { remote, apply, ran } = await polling();
+  remote.on("/source", ({ query }) => (query.page <= 3 ? withIds(query.page) : withIds()));
+  await apply({ request: { query: { page: "{{ page ?? 1 }}" } }, next: "$count(body) > 0 ? (page ?? 1) + 1" });
+  expect([remote.calls("/source").length, ran()]).toEqual([4, ["1", "2", "3"]]);
+});
+
+test("an item that arrives before a step is edited still runs", async () => {
+  const { server, remote, apply, definition } = await polling();
+  remote.on("/source", withIds("old"), withIds("old", "new"));
+  await apply({ firstPoll: "baseline" });
+  await server.apply({ ...definition({ firstPoll: "baseline" }), steps: [server.step("edited")] });
+  await server.advance("5m");
+  expect(remote.calls("/edited").map(({ json }) => json.id)).toEqual(["new"]);
+});
+
+test("a GraphQL error at the first poll is no baseline", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", { json: { errors: [{ message: "Try later" }] } }, { json: { data: { rows: [{ id: "old" }] } } });
+  const automation = await apply({ firstPoll: "baseline", items: "body.data.rows" });
+  expect((await automation.show()).lastError).toMatchObject({
+    kind: "invalid",
+    message: expect.stringContaining("Try later"),
+  });
+  await server.advance("10m");
+  expect(ran()).toEqual([]);
+});
+
+test("a next-page link is used as it stands, with the request's credentials", async () => {
+  const { remote, apply } = await polling();
+  remote.on(
+    "/source",
+    { headers: { link: `<${remote.url("/source?page_info=a%3D")}>; rel="next"` }, ...withIds(1) },
+    withIds(2),
+  );
+  await apply({ request: { query: { status: "open" }, headers: { "X-Key": "k" } } });
+  expect(remote.calls("/source").map(({ query, headers }) => [query, headers["x-key"]])).toEqual([
+    [{ status: "open" }, "k"],
+    [{ page_info: "a=" }, "k"],
+  ]);
+});
+
+test("a next-page link to another origin gets no credentials, and to a private one no request", async () => {
+  const { server, remote, definition } = await polling();
+  const [named, unnamed] = [await Remote.start(), await Remote.start()];
+  remote.on("/source", { headers: { link: `<${named.url("/2")}>; rel="next"` }, ...withIds() });
+  named.on("/2", { headers: { link: `<${unnamed.url("/3")}>; rel="next"` }, ...withIds() });
+  const automation = await server.apply({
+    ...definition({ request: { headers: { "X-Key": "k" } } }),
+    steps: [{ id: "act", http: { url: named.url("/act") } }],
+  });
+  expect([named.calls().map(({ headers }) => headers["x-key"]), unnamed.calls()]).toEqual([[undefined], []]);
+  expect((await automation.show()).lastError.message).toMatch(/must be public/);
+});
+
+test("a next-page link back to the same page ends paging with an error", async () => {
+  const { remote, apply, ran } = await polling();
+  remote.on("/source", { headers: { link: `<${remote.url("/source")}>; rel="next"` }, ...withIds(1) });
+  const automation = await apply();
+  expect([(await automation.show()).lastError.kind, ran()]).toEqual(["invalid", [1]]);
+  expect(remote.calls("/source").length).toBeLessThanOrEqual(2);
+});
+
+test("Retry-After holds off the next poll", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", { status: 429, headers: { "retry-after": "720" } }, withIds());
+  await apply();
+  await server.advance("719s");
+  expect(remote.calls()).toHaveLength(1);
+  await server.advance("5m");
+  expect(remote.calls()).toHaveLength(2);
+});
+
+test("a body that is the item runs at each change, also back to what it was", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", ...["up", "up", "down", "up"].map((state) => ({ json: { id: 1, state } })));
+  await apply({ firstPoll: "baseline" });
+  await server.advance("30m");
+  expect(remote.calls("/act").map(({ json }) => json.state)).toEqual(["down", "up"]);
+});
+
+test("ids that differ in their nineteenth digit are two runs, with every digit in URL and body", async () => {
+  const { server, remote, definition } = await polling();
+  const ids = ["8202522731445525542", "8202522731445525543"];
+  remote.on("/source", { body: `[${ids.map((id) => `{"id":${id}}`)}]` });
+  await server.apply({
+    ...definition(),
+    steps: [server.step("act", { http: { url: remote.url("/act?id={{ item.id }}") } })],
+  });
+  expect(
+    remote
+      .calls("/act")
+      .map(({ query, text }) => `${query.id} ${text}`)
+      .sort(),
+  ).toEqual(ids.map((id) => `${id} {"id":${id}}`));
+});
+
+test("saving a CSV another way makes none of its rows new", async () => {
+  const { server, remote, apply } = await polling();
+  const csv = (body) => ({ headers: { "content-type": "text/csv" }, body });
+  remote.on("/source", csv("name,city\nZoë,Köln\n"), csv('\uFEFFname;city\r\n"Zoë";Köln\r\n;\r\nAl;Bern\r\n'));
+  await apply({ firstPoll: "baseline" });
+  await server.advance("10m");
+  expect(remote.calls("/act").map(({ json }) => json)).toEqual([{ name: "Al", city: "Bern" }]);
+});
