@@ -26,7 +26,7 @@ export function printStarted({ out, err }: Context, client: Client, id: string, 
         `Started ${counted(runIds.length, "run")}. Look: ${runIds.length > 1 ? client.command("runs", id) : client.command("show", id, first)}`,
       ),
     );
-  else err.line("The trigger found nothing new, so no run was started.");
+  else err.line("No run was started: the trigger found nothing new, or is at work already.");
 }
 
 /** Shows progress until the runs have ended, and fails unless all ended well. */

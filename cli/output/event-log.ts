@@ -1,8 +1,7 @@
 import { EVENT_LEVELS, type EventFields, type EventName, type Telemetry } from "../../shared/ports/telemetry.ts";
 import { SECOND } from "../../shared/values/duration.ts";
+import { eventLine } from "./event-line.ts";
 import { type Printer, type Span, toned } from "./printer.ts";
-
-const TONES = { info: "green", warn: "yellow", error: "red" } as const;
 
 /** More than a person can read, and far less than would slow a terminal down. */
 const LINES_A_SECOND = 30;
@@ -21,14 +20,7 @@ export class EventLog implements Telemetry {
   emit(event: EventName, fields: EventFields): void {
     const level = EVENT_LEVELS[event];
     if (level === "debug" || (level !== "error" && this.out.output.isTTY && this.spare(event))) return;
-    const { automation, run, step, message, ...rest } = fields;
-    const details = Object.entries({ ...rest, step, run }).filter(([, value]) => value != null);
-    this.write([
-      toned(TONES[level], event.padEnd(18)),
-      toned("bold", automation ? ` ${automation}` : ""),
-      message ? `  ${message}` : "",
-      toned("dim", details.map(([name, value]) => `  ${name}=${value}`).join("")),
-    ]);
+    this.write(eventLine(event, fields));
   }
 
   flush(): void {

@@ -72,6 +72,11 @@ export function addAutomationCommands(program: Command, context: Context): void 
     .option("--port <number>", "with --stack: where to listen on 127.0.0.1 (default: a free port)", port)
     .addHelpText("after", examples("console", "console --stack Mulligan"))
     .action(async (options) => (await import("../commands/console.ts")).openConsole(context, options));
+
+  remoteCommand(program, "smoke")
+    .description("try a deployment end to end, in about two minutes")
+    .addHelpText("after", examples("smoke --stack Mulligan"))
+    .action(async (options) => (await import("../commands/smoke.ts")).smoke(context, options));
 }
 
 function addSecretCommands(program: Command, context: Context): void {

@@ -4,6 +4,8 @@ export const ID_ARGUMENT = ["<id>", "the automation"] as const;
 export const JSON_OPTION = ["--json", "print JSON"] as const;
 export const VARS_OPTION = ["--vars <file>", "values for vars.NAME, as YAML or JSON"] as const;
 
+export const TARGET_GROUP = "Which server:";
+
 /** Adds a command that talks to a server or a stack. */
 export function remoteCommand(parent: Command, name: string): Command {
   const options = [
@@ -13,8 +15,8 @@ export function remoteCommand(parent: Command, name: string): Command {
     new Option("--region <region>", "the stack's AWS region"),
     new Option("--profile <name>", "the AWS profile to use"),
   ];
-  const command = parent.command(name).optionsGroup("Options:").helpOption("-h, --help", "show this help");
-  for (const option of options) command.addOption(option.helpGroup("Where:"));
+  const command = parent.command(name);
+  for (const option of options) command.addOption(option.helpGroup(TARGET_GROUP));
   return command;
 }
 

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { ERROR_KINDS } from "../../shared/values/failure.ts";
 import type { Context } from "../context.ts";
 import { examples, JSON_OPTION, VARS_OPTION } from "./common.ts";
 import { duration, httpUrl, port, repeated, time } from "./values.ts";
 
 const PORT_OPTION = ["--port <number>", "0 picks a free one", port, 4100] as const;
+const OUTAGE_KINDS = ["connection", "timeout", "server", "rate_limited", "rejected"];
 
 export function addLocalCommands(program: Command, context: Context): void {
   program.commandsGroup("On this machine:");
@@ -31,6 +31,28 @@ export function addLocalCommands(program: Command, context: Context): void {
     .option(...JSON_OPTION)
     .addHelpText("after", examples("validate orders.yaml", "validate automations --vars prod.yaml"))
     .action(async (paths, options) => (await import("../commands/validate.ts")).validate(context, paths, options));
+
+  program
+    .command("simulate")
+    .summary("show what an outage would do to an automation")
+    .description("Shows what an outage would do, on the real engine with a manual clock. Nothing real is called.")
+    .argument("<file>", "a definition")
+    .requiredOption("--outage <duration>", "how long, up to 30d", duration)
+    .option("--down <name>", "a step, a host, trigger, steps or all; may be repeated (default: steps)", repeated)
+    .addOption(new Option("--failure <kind>", "how calls fail").choices(OUTAGE_KINDS).default("connection"))
+    .option("--every <duration>", "the time between events (default: about 100 events in the outage)", duration)
+    .option("--item <json>", "a sample, as JSON or @FILE, that decides filter, if and each")
+    .option(...VARS_OPTION)
+    .option(...JSON_OPTION)
+    .addHelpText(
+      "after",
+      examples(
+        "simulate orders.yaml --outage 2d",
+        "simulate orders.yaml --outage 6h --down trigger",
+        "simulate orders.yaml --outage 1h --failure server --every 30s",
+      ),
+    )
+    .action(async (file, options) => (await import("../commands/simulate.ts")).simulate(context, file, options));
 
   program
     .command("serve")

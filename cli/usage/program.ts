@@ -1,8 +1,8 @@
-import { Command } from "commander";
+import { Command, Help } from "commander";
 import type { Context } from "../context.ts";
 import { manifest } from "../package.ts";
 import { addAutomationCommands } from "./automations.ts";
-import { examples } from "./common.ts";
+import { examples, TARGET_GROUP } from "./common.ts";
 import { addLocalCommands } from "./local.ts";
 import { addRunCommands } from "./runs.ts";
 
@@ -15,10 +15,15 @@ export function createProgram(context: Context): Command {
     .exitOverride()
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
     .showHelpAfterError("Add --help for options and examples.")
-    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureHelp({ subcommandTerm: (command) => command.name(), groupItems: targetGroupLast })
     .addHelpText("after", examples("demo", "init my-automations", "status --stack Mulligan", "retry --help"));
   addLocalCommands(program, context);
   addAutomationCommands(program, context);
   addRunCommands(program, context);
-  return program;
+  return program.commandsGroup("Help:").helpCommand(true);
 }
+
+const targetGroupLast: Help["groupItems"] = (...items) => {
+  const groups = [...new Help().groupItems(...items)];
+  return new Map(groups.sort(([a], [b]) => Number(a === TARGET_GROUP) - Number(b === TARGET_GROUP)));
+};

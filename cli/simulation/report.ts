@@ -1,0 +1,106 @@
+import { formatDuration } from "../../shared/values/duration.ts";
+import { type Printer, type Span, toned } from "../output/printer.ts";
+import { printFields, printRows } from "../output/table.ts";
+import { counted, roughly } from "../output/words.ts";
+import type { Scenario } from "./scenario.ts";
+import { serviceText } from "./services.ts";
+import type { Snapshot } from "./simulation.ts";
+import { isWell, type Study } from "./study.ts";
+
+export function printReport(out: Printer, scenario: Scenario, study: Study): void {
+  const { definition, start, end, down, failure, everyMs, courses } = scenario;
+  out.line(toned("bold", `${definition.id} in an outage of ${roughly(end - start)}`));
+  printFields(out, {
+    Down: `${down.map(serviceText).join(", ")}, failing as ${failure}`,
+    Events: definition.trigger.type === "schedule" ? "its firings" : `one every ${formatDuration(everyMs)}`,
+    Guessed: courses.guessed.length > 0 && `${courses.guessed.join(", ")} (each event takes every step once)`,
+  });
+  out.line();
+  printRows(
+    out,
+    study.timeline.map(({ afterMs, text, tone }) => [toned("dim", `+${roughly(afterMs)}`), toned(tone, text)]),
+  );
+  out.lines([[], ...verdict(scenario, study), ...advice(scenario, study)]);
+}
+
+/** What `--json` prints. Times are seconds from the start of the outage. */
+export function reportJson(
+  { definition, start, end, down, failure, everyMs, courses }: Scenario,
+  study: Study,
+): object {
+  const outcomeJson = ({ events, completed, failed, waiting, missed, state, lastCompletedAt }: Snapshot): object => ({
+    ...{ events, completed, failed, waiting, missed, state },
+    lastCompletedSeconds: lastCompletedAt === undefined ? null : (lastCompletedAt - start) / 1000,
+  });
+  return {
+    id: definition.id,
+    outageSeconds: (end - start) / 1000,
+    everySeconds: definition.trigger.type === "schedule" ? null : everyMs / 1000,
+    down: down.map(({ step, host }) => ({ step, host: host ?? null })),
+    failure,
+    guessed: courses.guessed,
+    timeline: study.timeline.map(({ afterMs, text }) => ({ seconds: afterMs / 1000, text })),
+    needsPerson: !isWell(study.alone),
+    outcome: outcomeJson(study.alone),
+    rescue: study.rescue.map(({ command, outcome }) => ({ command, outcome: outcomeJson(outcome) })),
+    advice: study.advice ? { settings: study.advice.settings, outcome: outcomeJson(study.advice.outcome) } : null,
+  };
+}
+
+function verdict(scenario: Scenario, { alone, rescue }: Study): Span[][] {
+  const { id } = scenario.definition;
+  const commands = { resume: `mulligan resume ${id}`, retry: `mulligan retry ${id} --failed` };
+  return [
+    [
+      isWell(alone) ? toned("green", "It recovers by itself. ") : toned("red", "It needs a person. "),
+      outcomeText(scenario, alone),
+    ],
+    ...(alone.missed > 0
+      ? [[`${counted(alone.missed, "firing")} in the outage did not happen, and none is made up for.`]]
+      : []),
+    ...rescue.map(({ command, outcome }, index) => [
+      index === 0 ? "  After " : "  and after ",
+      toned("cyan", commands[command]),
+      `, ${outcome.completed} of ${outcome.events} are complete.`,
+    ]),
+  ];
+}
+
+function advice(scenario: Scenario, { alone, advice }: Study): Span[][] {
+  const best = advice?.outcome ?? alone;
+  const lines: Span[][] = !advice
+    ? []
+    : [
+        [],
+        [
+          `With ${advice.settings.length > 1 ? "these settings" : "this setting"} it ${isWell(best) ? "recovers by itself" : "does better"}:`,
+        ],
+        ...advice.settings.map((setting) => [toned("cyan", `  ${setting}`)]),
+        [`Simulated again: ${outcomeText(scenario, best)}`],
+      ];
+  return isWell(best) ? lines : [...lines, [], [limitText(scenario, best)]];
+}
+
+function outcomeText(
+  { end }: Scenario,
+  { events, completed, failed, waiting, state, lastCompletedAt = end }: Snapshot,
+): string {
+  const when =
+    lastCompletedAt > end ? `${roughly(lastCompletedAt - end)} after the outage` : "by the end of the outage";
+  const left = [failed > 0 && `${failed} failed`, waiting > 0 && `${waiting} waiting`].filter(Boolean).join(", ");
+  const all = events === 1 ? "Its one event is" : `All ${events} events are`;
+  const told =
+    completed === events
+      ? `${all} complete ${when}.`
+      : `${completed} of ${counted(events, "event")} complete; ${left}.`;
+  return state === "stopped" ? `${told} The automation stays stopped.` : told;
+}
+
+/** Why no setting was enough. */
+function limitText({ definition }: Scenario, { failed }: Snapshot): string {
+  const unrepeatable = definition.steps.find(({ repeatable }) => !repeatable);
+  if (failed === 0) return "No setting ends this stop: a trial needs a poll, a listing or a held run.";
+  if (unrepeatable)
+    return `Step ${unrepeatable.id} has repeatable: false, so only a person sends again what may have arrived.`;
+  return "No setting completes the rest: run retries reach ten days at most.";
+}
