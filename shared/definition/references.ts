@@ -1,6 +1,8 @@
 import { Failure } from "../values/failure.ts";
 import { isJsonObject } from "../values/json.ts";
+import type { Path } from "./checks/problem.ts";
 import { scopeReads, syntaxOf } from "./jsonata/syntax.ts";
+import type { HttpRequest } from "./request.ts";
 import type { Definition } from "./schema.ts";
 import { parseTemplate } from "./template.ts";
 
@@ -18,6 +20,18 @@ export function secretNames(definition: Definition): string[] {
     .flatMap(([root, name]) => (root === "secrets" && name ? [name] : []));
   if (trigger.type === "webhook" && trigger.verify) names.push(trigger.verify.secret);
   return [...new Set(names)].sort();
+}
+
+/** Every request of a definition, with where it stands. */
+export function* requestsOf({ trigger, steps, notify }: Definition): Generator<[Path, HttpRequest]> {
+  if (trigger.type === "poll") yield [["trigger", "request"], trigger.request];
+  for (const [index, { action }] of steps.entries()) {
+    if (action.type === "http") yield [["steps", index, "http"], action.config];
+    if (action.type === "write" && action.config.download) {
+      yield [["steps", index, "write", "download"], action.config.download];
+    }
+  }
+  if (notify) yield [["notify", "http"], notify.http];
 }
 
 /** Nothing, for text that is not written in that language. */

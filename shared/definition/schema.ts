@@ -7,7 +7,7 @@ import { step } from "./step.ts";
 import { trigger } from "./triggers/registry.ts";
 
 const MAX_STEPS = 50;
-const RUN = ["item", "trigger"];
+const RUN = ["item", "trigger", "secrets"];
 const NOTICES = ["stopped", "gave_up", "trigger_failing"] as const;
 
 const retry = z.strictObject({
@@ -31,7 +31,7 @@ const notify = z.strictObject({
     .array(z.enum(NOTICES))
     .default([...NOTICES])
     .describe("What to tell about."),
-  http: seeing(["item"], request).describe("The request to send. Its item is the notice."),
+  http: seeing(["item", "secrets"], request).describe("The request to send. Its item is the notice."),
 });
 
 export const definitionSchema = z.strictObject({
@@ -41,9 +41,9 @@ export const definitionSchema = z.strictObject({
     .regex(/^[a-z0-9-]{1,48}$/, "must be a-z, 0-9 and -, up to 48 of them, such as orders-to-crm")
     .describe("The automation's name."),
   description: z.string().optional().describe("What it is for."),
-  trigger: seeing(["trigger"], trigger).describe("What starts a run."),
+  trigger: seeing(["trigger", "secrets"], trigger).describe("What starts a run."),
   filter: expression(RUN).optional().describe("Items for which this is not true are discarded."),
-  label: expression(RUN).optional().describe("Shown on the run, and searchable."),
+  label: expression(["item", "trigger"]).optional().describe("Shown on the run, and searchable."),
   steps: z
     .array(seeing([...RUN, "steps", "element"], step))
     .min(1, "needs at least one step")
@@ -52,7 +52,10 @@ export const definitionSchema = z.strictObject({
   retry: retry.optional().describe("Retries a run that failed, wholly or in part."),
   penalty: penalty.prefault({}).describe("How the automation slows down and stops when the other side fails."),
   notify: notify.optional().describe("Tells someone when the automation needs them."),
-  connections: z.array(connection).default([]).describe("SFTP logins."),
+  connections: z
+    .array(seeing(["secrets"], connection))
+    .default([])
+    .describe("SFTP logins."),
 });
 
 export type Definition = z.output<typeof definitionSchema>;

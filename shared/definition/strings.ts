@@ -16,7 +16,7 @@ type Change = (text: string, place: Place) => Json;
 
 /** A definition as written, with each string changed. It need not be valid: what the schema does not know is text. */
 export function mapStrings(input: Json, change: Change): Json {
-  return mapValue(input, definitionSchema, { path: [], as: undefined, names: ["secrets"] }, change);
+  return mapValue(input, definitionSchema, { path: [], as: undefined, names: [] }, change);
 }
 
 function mapValue(value: Json, schema: z.core.$ZodType | undefined, around: Place, change: Change): Json {

@@ -88,6 +88,8 @@ const QUOTE_TEMPLATES =
 
 function explain({ code, message }: YAMLError, line: string): string {
   if (code === "TAB_AS_INDENT" || /^ *\t/.test(line)) return "YAML does not allow tabs as indentation; use spaces";
+  if (line.includes("\u00a0")) return "this line holds a no-break space, as copied text often does; use a plain one";
+  if (line.startsWith("```")) return "leave out the ``` lines around the definition";
   if (code === "DUPLICATE_KEY") return "this key is given twice";
   if (code === "TAG_RESOLVE_FAILED") return "put a value that begins with ! in quotes; in an expression, write $not(…)";
   if (/^[^"']*("[^"]*"[^"']*|'[^']*'[^"']*)*\{\{/.test(line)) return QUOTE_TEMPLATES;

@@ -70,7 +70,8 @@ describe("long numbers", () => {
     await fc.assert(
       fc.asyncProperty(fc.bigInt(), fc.bigInt(), async (a, b) => {
         fc.pre(b !== 0n);
-        const expected = [a + b, a - b, a * b, a % b, a, a < b, a === b, a < b ? a : b, a < b ? b : a];
+        const inOrder = a < b ? [a, b] : [b, a];
+        const expected = [a + b, a - b, a * b, a % b, a, a < b, a === b, ...inOrder];
         expect(await written(source, parseJson(`{"a":${a},"b":${b}}`))).toBe(`[${expected}]`);
       }),
       SEEDED,

@@ -48,6 +48,7 @@ describe("a file as people save it", () => {
     ["text: Order", "text: {{ item.id }} arrived", /^a.yaml:11 .*in quotes/],
     ["text: Order", "json: { a: Order {{ item.id }} }", /^a.yaml:11 .*in quotes/],
     ["text: Order", "text: Order #{{ item.id }}", /^a.yaml:11 .*begins a comment/],
+    ["id: orders", "id:\u00a0orders", /^a.yaml:1 .*no-break space/],
     ["text: Order", "text: Order: new", /^a.yaml:11 .*in quotes/],
     ["text: Order", "text: *.csv", /^a.yaml:11 .*glob/],
     ["text: Order", "text: !item.paid", /^a.yaml:11 .*\$not/],

@@ -9,11 +9,11 @@ import { mapStrings, type Place } from "../strings.ts";
 import { parseTemplate } from "../template.ts";
 import { choices } from "./choices.ts";
 import { failureAt, type Problem } from "./problem.ts";
-import { hyphenTrap, variableTrap } from "./traps.ts";
+import { hyphenTrap, spellingTrap, variableTrap } from "./traps.ts";
 
 const HTTP_OUTPUT = ["status", "headers", "body", "error"];
 
-const SCOPE_ELSEWHERE = ["steps", "trigger", "element"];
+const SCOPE_ELSEWHERE = ["steps", "trigger", "element", "secrets"];
 
 interface Setting {
   definition: Definition;
@@ -34,6 +34,13 @@ export function expressionProblems(input: Json, definition: Definition): Problem
 
 function checkString(text: string, { as, path, names }: Place, definition: Definition): void {
   if (!as) return;
+  // Inside quotes this is valid JSONata, and would be compared or shown with its braces.
+  if (as === "expression" && /\{\{\s*(item|vars|steps|trigger|secrets|element)\b[^{}]*\}\}/.test(text)) {
+    throw new Failure(
+      "invalid",
+      "is a bare expression: leave out {{ }} and any quotes around them, and join text with &",
+    );
+  }
   const step = path[0] === "steps" ? definition.steps[path[1] as number] : undefined;
   const hasElement = step?.each !== undefined && path[2] !== "each";
   const setting = { definition, step, names: names.filter((name) => name !== "element" || hasElement) };
@@ -47,6 +54,7 @@ function mistakeIn(source: string, setting: Setting): string | undefined {
   const tree = syntaxOf(source);
   return (
     hyphenTrap(source, tree, setting.names) ??
+    spellingTrap(source, tree) ??
     variableTrap(tree, setting.names) ??
     scopeReads(tree)
       .map((read) => mistakeInRead(read, setting))

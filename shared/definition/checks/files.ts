@@ -1,9 +1,9 @@
 import { Failure } from "../../values/failure.ts";
 import { isSftp, type Location, parseFolder, parseLocation } from "../../values/location.ts";
+import { requestsOf } from "../references.ts";
 import type { Definition } from "../schema.ts";
 import { feedsTrigger } from "./feedback.ts";
 import { failureAt, type Path, type Problem } from "./problem.ts";
-import { requestsOf } from "./structure.ts";
 
 const NEEDS_FILE = "works on the item's file, so it can only be used in a step after a files or file-event trigger";
 

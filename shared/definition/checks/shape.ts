@@ -20,7 +20,10 @@ const TYPES: Record<string, string> = {
 export function checkShape(input: Json): Definition {
   const result = definitionSchema.safeParse(input, { error: explain, reportInput: true });
   if (result.success) return result.data;
-  throw new Problems(result.error.issues.flatMap((issue) => problemsOf(issue, [])));
+  // A misspelt field comes first, since it is the cause of the one that is missing.
+  const isUnknown = ({ code }: z.core.$ZodIssue): number => Number(code === "unrecognized_keys");
+  const issues = result.error.issues.toSorted((a, b) => isUnknown(b) - isUnknown(a));
+  throw new Problems(issues.flatMap((issue) => problemsOf(issue, [])));
 }
 
 /** Asked only where the schema has no words of its own. */

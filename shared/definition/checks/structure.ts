@@ -1,5 +1,5 @@
 import { nextCronTime, offsetsIn } from "../cron.ts";
-import type { HttpRequest } from "../request.ts";
+import { requestsOf } from "../references.ts";
 import type { Definition } from "../schema.ts";
 import { choices } from "./choices.ts";
 import { failureAt, type Path, type Problem } from "./problem.ts";
@@ -12,17 +12,6 @@ export function* structureProblems(definition: Definition): Generator<Problem> {
     yield* urlProblems([...path, "url"], url);
     if (auth?.oauth2) yield* urlProblems([...path, "auth", "oauth2", "tokenUrl"], auth.oauth2.tokenUrl);
   }
-}
-
-export function* requestsOf({ trigger, steps, notify }: Definition): Generator<[Path, HttpRequest]> {
-  if (trigger.type === "poll") yield [["trigger", "request"], trigger.request];
-  for (const [index, { action }] of steps.entries()) {
-    if (action.type === "http") yield [["steps", index, "http"], action.config];
-    if (action.type === "write" && action.config.download) {
-      yield [["steps", index, "write", "download"], action.config.download];
-    }
-  }
-  if (notify) yield [["notify", "http"], notify.http];
 }
 
 function timingProblems({ trigger }: Definition): Problem[] {

@@ -47,6 +47,21 @@ function endOf(node: Node): string[] {
   return node.steps?.at(-1)?.type === "name" ? node.steps.map(({ value }) => String(value)) : [];
 }
 
+/** Slips that JSONata reads without complaint, but never as they were meant. */
+export function spellingTrap(source: string, tree: Node): string | undefined {
+  let trap: string | undefined;
+  walk(tree, ({ type, value, position = 0, rhs }) => {
+    if (type === "name" && source[position - 1] !== "`") {
+      if (/^[“„‘]/.test(value as string)) trap ??= `${value} reads as a name; use straight quotes`;
+      if (/[\s\u200b]/.test(value as string)) trap ??= "holds a no-break or invisible space; use a plain one";
+    }
+    if (type === "binary" && value === "or" && rhs?.type === "string") {
+      trap ??= 'or followed by text is always true; write item.x in ["a", "b"], or give a default with ??';
+    }
+  });
+  return trap;
+}
+
 /** A `$name` that is neither a function nor bound anywhere in the expression yields nothing, or fails when called. */
 export function variableTrap(tree: Node, names: readonly string[]): string | undefined {
   const bound = new Set<unknown>(["", "$"]);

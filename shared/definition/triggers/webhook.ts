@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { DAY, SECOND } from "../../values/duration.ts";
-import { duration, expression, headerName, MESSAGE, SECRET_NAME } from "../fields.ts";
+import { duration, expression, headerName, SECRET_NAME } from "../fields.ts";
+
+const REQUEST = ["body", "headers"];
 
 const secret = z
   .string()
@@ -26,8 +28,8 @@ const verify = z.discriminatedUnion("scheme", [
 
 export const webhook = z.strictObject({
   type: z.literal("webhook").describe("Runs when its URL receives a request."),
-  items: expression(MESSAGE).optional().describe("Splits one request into runs. Default: the whole body is the item."),
-  key: expression(["item", ...MESSAGE])
+  items: expression(REQUEST).optional().describe("Splits one request into runs. Default: the whole body is the item."),
+  key: expression(["item", ...REQUEST])
     .optional()
     .describe("An item's identity. A repeat starts no second run."),
   verify: verify.optional().describe("Refuses requests that are not signed."),
