@@ -19,6 +19,7 @@ import { SqliteScheduler } from "../../shared/adapters/local/scheduler.ts";
 import { SqliteSecrets } from "../../shared/adapters/local/secrets.ts";
 import { SqliteTable } from "../../shared/adapters/local/table.ts";
 import { Timers } from "../../shared/adapters/local/timers.ts";
+import { applyAutomation } from "../../shared/engine/automations/commands.ts";
 import type { Host } from "../../shared/engine/host.ts";
 import { DEFAULT_SETTINGS } from "../../shared/engine/settings.ts";
 import type { Telemetry } from "../../shared/ports/telemetry.ts";
@@ -26,6 +27,7 @@ import { SECOND } from "../../shared/values/duration.ts";
 import { Refusal } from "../../shared/values/refusal.ts";
 import { startHousekeeping } from "./housekeeping.ts";
 import { ManualClock } from "./manual-clock.ts";
+import { Watcher } from "./watcher.ts";
 
 export interface EmbeddedOptions {
   /** The data folder. */
@@ -42,6 +44,8 @@ export interface Embedded {
   host: Host;
   /** Passes a request to the webhook function or the API. Whoever calls this has been let in. */
   handle(event: GatewayEvent): Promise<GatewayResult>;
+  /** As the API does. Once it resolves, a file that arrives in a watched folder is an event. */
+  apply(id: string, input: unknown): Promise<void>;
   /** Moves a manual clock, and resolves once nothing due is left. */
   advance(ms: number): Promise<void>;
   /** Gives the work under way `graceMs` to end. What has not ended by then goes on at the next start. */
@@ -107,9 +111,17 @@ export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): vo
     ...options.overrides,
   } satisfies Host;
 
+  const watcher = new Watcher(host);
+
   const advance = async (ms: number): Promise<void> => {
     if (!manualClock) throw new Error("Only a manual clock can be advanced.");
     await manualClock.advance(ms, timers, async () => {
+      // A run can bring a file to a watched folder, and so start another.
+      for (let started = -1; started !== watcher.started; ) {
+        started = watcher.started;
+        await activity.idle();
+        await watcher.lookAtAll();
+      }
       await activity.idle();
       if (closing) throw new Refusal("unavailable", "Mulligan is shutting down.");
     });
@@ -121,6 +133,7 @@ export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): vo
   const api = apiHandler(host, { publicUrl: options.publicUrl, advance: manualClock && advance });
 
   const close = async (graceMs: number): Promise<void> => {
+    watcher.close();
     dispatcher.stop();
     timers.stop();
     await Promise.race([activity.idle(), sleep(graceMs, undefined, { ref: false })]);
@@ -136,10 +149,21 @@ export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): vo
     start() {
       startHousekeeping(host, timers, dispatcher, untilClosing);
       dispatcher.start();
+      watcher.start();
+    },
+    async apply(id, input) {
+      await applyAutomation(host, id, input);
+      await watcher.refresh(id);
     },
     handle(event) {
-      const call = (): Promise<GatewayResult> =>
-        (event.rawPath.startsWith("/hooks/") ? webhook : api)(event, untilClosing);
+      const call = async (): Promise<GatewayResult> => {
+        if (event.rawPath.startsWith("/hooks/")) return webhook(event, untilClosing);
+        const result = await api(event, untilClosing);
+        const applied =
+          event.requestContext.http.method === "PUT" && /^\/api\/automations\/([^/]+)/.exec(event.rawPath)?.[1];
+        if (applied && result.statusCode < 300) await watcher.refresh(decodeURIComponent(applied));
+        return result;
+      };
       // An advance waits for all activity, so it cannot be counted as some.
       return /^\/api\/clock\/?$/.test(event.rawPath) ? call() : activity.track(call);
     },

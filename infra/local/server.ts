@@ -53,6 +53,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       url,
       token,
       host: embedded.host,
+      apply: embedded.apply,
       advance: embedded.advance,
       close: (graceMs) => (closing ??= close(graceMs)),
     };

@@ -20,9 +20,11 @@ export const move: Action<ActionConfigs["move"]> = async ({ to, ifExists }, cont
   let wasRenamed = false;
   async function rename(source: FileEntry): Promise<FileEntry | null> {
     if (!store.rename || store.folder.origin !== item.store.folder.origin) return null;
-    await saveProgress(context, { stage: "renaming" });
-    wasRenamed = await store.rename(item.store, source, path);
-    return wasRenamed ? { ...source, path } : null;
+    wasRenamed = await store.rename(item.store, source, path, () => saveProgress(context, { stage: "renaming" }));
+    if (wasRenamed) return { ...source, path };
+    // Taken back, so that a retry lets the file leave its plan if somebody else removes it.
+    await saveProgress(context, { stage: "transferring", note: undefined });
+    return null;
   }
 
   const placed = await copyFile({ item, destination, ifExists, shortcut: rename }, context);

@@ -7,7 +7,13 @@ import { Records } from "./records.ts";
 export const keyMarks = new Records<{ pass: number }>();
 
 /** The run that last took a version of a file. Null if the file was only seen, in a watched folder's baseline. */
-export type FileMark = { chain: string; retryNumber: number; order: string } | null;
+export type FileMark = {
+  chain: string;
+  retryNumber: number;
+  order: string;
+  /** The file was seen to leave its watched folder, so its return is an event. */
+  left?: true;
+} | null;
 
 export const fileMarks = new Records<FileMark>();
 

@@ -38,7 +38,7 @@ export async function openDestination(to: string, context: ActionContext): Promi
       `to must name a file, since the item is none: it gives ${showLocation(below(folder, rest))}`,
     );
   }
-  const path = pathInside(folder, isFolder ? rest + context.file?.path : rest);
+  const path = pathInside(folder, isFolder ? rest + context.file?.path.replace(/^\/+/, "") : rest);
   return { store: await openFolder(folder, context), path, location: below(folder, path) };
 }
 
@@ -47,7 +47,8 @@ export function pathInside(folder: Location, path: string): string {
   const refusal = (reason: string): Failure => new Failure("invalid", `The path ${JSON.stringify(path)} ${reason}`);
   if (/[\0\p{Surrogate}]/u.test(path)) throw refusal("holds a character that no file name can");
   const names = path.split("/");
-  if (names.includes("..") || path.startsWith("/")) throw refusal(`could lead outside ${showLocation(folder)}`);
+  if (names.includes("..") || (path.startsWith("/") && !isS3(folder)))
+    throw refusal(`could lead outside ${showLocation(folder)}`);
   if (["", "."].includes(names.at(-1) ?? "")) throw refusal("names no file");
   return isS3(folder) ? path : posix.normalize(path);
 }

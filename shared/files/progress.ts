@@ -14,6 +14,10 @@ export function progressOf({ progress }: ActionContext): Progress | undefined {
   return progress === undefined ? undefined : (JSON.parse(progress) as Progress);
 }
 
+export function precedesRemoval(note: string): boolean {
+  return (JSON.parse(note) as Progress).stage !== "transferring";
+}
+
 export function saveProgress(context: ActionContext, progress: Progress): Promise<void> {
   return context.checkpoint(JSON.stringify(progress));
 }

@@ -5,7 +5,7 @@ export interface FileEntry {
   path: string;
   size: number;
   modifiedAt: number;
-  /** Opaque. It changes whenever the content may have. */
+  /** Opaque. It changes whenever the content may have. On S3 it holds the ETag. */
   version: string;
   /** Files that share it have the same content. Files that do not may have, too. */
   contentId?: string;
@@ -20,6 +20,8 @@ export type Bytes = AsyncIterable<Uint8Array>;
 export interface Listing {
   /** Start behind this path. */
   after?: string;
+  /** Also give the files that may still be changing, and so wait for none. */
+  asIs?: boolean;
   /** Whether anything in a folder, given with its final `/`, can be wanted. */
   enters(folder: string): boolean;
   takes(path: string): boolean;
@@ -71,8 +73,11 @@ export interface FileStore {
   remove(file: FileVersion): Promise<void>;
   /** Whether `path` and `otherPath` are two names of one file, so that removing one would remove both. */
   isSameFile(path: string, other: FileStore, otherPath: string, transfer: Transfer): Promise<boolean>;
-  /** Moves a file from a store of the same origin without copying it. False if it must be copied after all. */
-  rename?(source: FileStore, file: FileVersion, path: string): Promise<boolean>;
+  /**
+   * Moves a file from a store of the same origin without copying it. False if it must be copied after all.
+   * Nothing happens to the file before `announce` has resolved.
+   */
+  rename?(source: FileStore, file: FileVersion, path: string, announce: () => Promise<void>): Promise<boolean>;
   /** As `write`, from one S3 store to another, without the bytes passing through here. */
   copy?(
     source: FileStore,

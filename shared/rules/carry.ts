@@ -31,10 +31,12 @@ export function owesWork(sheet: Sheet, item: number, steps: readonly { id: strin
   return steps.some(({ id }) => slotsOf(sheet, item, id).some((slot) => !isDone(slot.operation)));
 }
 
-/** True if the chain itself moved or deleted the item's file, or got so far that it may have. */
-export function mayHaveRemovedFile(sheet: Sheet, item: number): boolean {
+/** True if the chain itself moved or deleted the item's file, or got so far that it may have, as its note tells. */
+export function mayHaveRemovedFile(sheet: Sheet, item: number, precedesRemoval: (note: string) => boolean): boolean {
   return Object.entries(sheet.operations).some(
-    ([cell, { file, progress }]) => cell.startsWith(cellOf(item, "")) && (file !== undefined || progress !== undefined),
+    ([cell, { file, progress }]) =>
+      cell.startsWith(cellOf(item, "")) &&
+      (file !== undefined || (progress !== undefined && precedesRemoval(progress.note))),
   );
 }
 

@@ -16,7 +16,7 @@ export interface Selection {
 const OPTIONS = { dot: true, flags: "s", windows: false };
 
 /** Negations, groups and escapes, from whose looks nothing follows about a folder. */
-const UNUSUAL = /^!|[()|\\]/;
+const UNUSUAL = /[!()|\\]/;
 
 export function selection({ match, exclude }: Globs): Selection {
   const isMatched = picomatch(match, OPTIONS);

@@ -61,7 +61,7 @@ export function storeContract(makePlace: () => Place | Promise<Place>) {
     test("finds no folder, no missing file and nothing outside", async () => {
       const { find } = await setUp({ "in/sub/a": "", secret: "" });
       expect([await find("sub"), await find("b"), await find("sub/a/b")]).toEqual([null, null, null]);
-      for (const path of ["../secret", "sub/../../secret", "/secret", "", "a\0"]) {
+      for (const path of ["../secret", "sub/../../secret", "", "a\0"]) {
         await expect(find(path)).rejects.toMatchObject(failure("invalid"));
       }
     });

@@ -1,3 +1,4 @@
+import { precedesRemoval } from "../../files/progress.ts";
 import { carryOver, mayHaveRemovedFile, owesWork } from "../../rules/carry.ts";
 import type { PlanItem, Sheet } from "../../rules/sheet.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
@@ -43,7 +44,7 @@ async function reviewFiles(session: Session, sheet: Sheet, { mode }: Carry, sele
   const lost = await selection.claims.lost(files);
   const newer = await sideBySide([...files.entries()], async ([index, file]) => {
     // The work that is owed on a file which the chain itself took away is nobody else's.
-    if (mayHaveRemovedFile(sheet, index) && !lost[index]) return null;
+    if (mayHaveRemovedFile(sheet, index, precedesRemoval) && !lost[index]) return null;
     if (lost[index]) sheet.items[index] = { file, absent: true };
     if (lost[index] || mode === "resume" || !owesWork(sheet, index, session.parts.steps)) return null;
     const { item, replacement } = await lookAgain(session.run, file, selection);
@@ -73,7 +74,8 @@ async function lookAgain(
   const found = await orFailure(() => source.find(file.path));
   if (found instanceof Failure) {
     const beingWritten = found.kind === "conflict";
-    if (beingWritten && type !== "named") return { item: null };
+    const isNowALink = found.kind === "invalid";
+    if ((beingWritten && type !== "named") || (isNowALink && type === "listing")) return { item: null };
     throw found;
   }
   if (found && fileId(found) !== fileId(file)) return { item: null, replacement: type === "named" ? found : undefined };

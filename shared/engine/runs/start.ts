@@ -3,13 +3,11 @@ import { CLOCK } from "../../definition/scope.ts";
 import type { PlanItem } from "../../rules/sheet.ts";
 import { digest } from "../../values/digest.ts";
 import { type ErrorInfo, Failure, orFailure } from "../../values/failure.ts";
-import { fileItem, type SourceFile } from "../../values/file.ts";
 import { type Json, stringifyJson, toText } from "../../values/json.ts";
 import { Masker } from "../../values/masker.ts";
 import type { Automation } from "../automations/record.ts";
 import type { Version } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
-import { fileId, fileMarks, markKey } from "../marks.ts";
 import { secretsOf, triggerScope } from "../scopes.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { createRun, newRun } from "./create.ts";
@@ -73,24 +71,6 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
     if (started.at(-1)?.created) break;
   }
   return [...started, ...(await sideBySide(drafts.slice(started.length), create))];
-}
-
-/** One run for one version of a file, unless it has had one or was in the baseline. */
-export async function startFileRun(core: Core, occasion: Occasion, file: SourceFile): Promise<Started | null> {
-  const { automation, version, time } = occasion;
-  const key = markKey(automation.life, fileId(file));
-  if (await fileMarks.get(core, key)) return null;
-  const run = newRun(core, automation, {
-    chain: keyedChain(automation, undefined, fileId(file)),
-    source: { type: "file-event" },
-    planning: { phase: "admit" },
-    time,
-    label: await labelOf(core, occasion, fileItem(file)),
-    earnsDrop: occasion.earnsDrop || undefined,
-  });
-  const { chain, order } = await createRun(core, run, [{ file }], version.definition.steps);
-  await fileMarks.save(core, key, { chain, retryNumber: 0, order }, null);
-  return { id: runId(run), created: order === run.order };
 }
 
 /** A label is a convenience: one that cannot be worked out is left off, and never costs an event. */

@@ -5,7 +5,7 @@ import { openFolder } from "../../files/open.ts";
 import type { FileEntry } from "../../ports/file-store.ts";
 import { MINUTE } from "../../values/duration.ts";
 import type { SourceFile } from "../../values/file.ts";
-import { below, isSftp, parseFolder, toUrl } from "../../values/location.ts";
+import { below, isSftp, type Location, parseFolder, toUrl } from "../../values/location.ts";
 import { selection } from "../../values/selection.ts";
 
 /** The files that a trigger can take. Whatever goes wrong is thrown as a `Failure`. */
@@ -18,6 +18,8 @@ export interface FileSource {
   /** Heeds neither globs nor `minAge`. A file that is seen to be changing is a `conflict`. */
   find(path: string): Promise<SourceFile | null>;
   matches(path: string): boolean;
+  /** Every matching file, finished or not. `onFolder` hears of each folder before it is read. */
+  snapshot(onFolder: (folder: Location) => void): Promise<SourceFile[]>;
 }
 
 /** An upload over the internet can pause for many seconds, and looks finished while it does. */
@@ -45,5 +47,16 @@ export async function openSource(trigger: FilesTrigger | FileEventTrigger, conte
       return file && sourceFile(file);
     },
     matches: wanted.takes,
+    async snapshot(onFolder) {
+      function enters(folder: string): boolean {
+        const isWanted = wanted.enters(folder);
+        if (isWanted) onFolder(below(from, folder));
+        return isWanted;
+      }
+      onFolder(from);
+      const files: SourceFile[] = [];
+      for await (const file of store.list({ takes: wanted.takes, enters, asIs: true })) files.push(sourceFile(file));
+      return files;
+    },
   };
 }

@@ -42,9 +42,9 @@ export class TreeStore implements FileStore {
   async *list(listing: Listing): AsyncGenerator<FileEntry> {
     const batch: Found[] = [];
     for await (const found of walk(this.system, this.folder.path, listing)) {
-      if (batch.push(found) === FILES_AT_ONCE) yield* await this.describe(batch.splice(0));
+      if (batch.push(found) === FILES_AT_ONCE) yield* await this.describe(batch.splice(0), listing);
     }
-    yield* await this.describe(batch);
+    yield* await this.describe(batch, listing);
   }
 
   async find(path: string): Promise<FileEntry | null> {
@@ -135,8 +135,9 @@ export class TreeStore implements FileStore {
     }
   }
 
-  async rename(source: FileStore, file: FileVersion, path: string): Promise<boolean> {
+  async rename(source: FileStore, file: FileVersion, path: string, announce: () => Promise<void>): Promise<boolean> {
     await this.makeRoom(path);
+    await announce();
     await source.check(file);
     const from = below(source.folder, file.path).path;
     const renamed = await orFailure(() => this.system.rename(from, this.at(path)));
@@ -146,14 +147,14 @@ export class TreeStore implements FileStore {
     return renamed === true;
   }
 
-  private async describe(batch: Found[]): Promise<FileEntry[]> {
+  private async describe(batch: Found[], { asIs }: Listing): Promise<FileEntry[]> {
     const files = await Promise.all(
       batch.map(async ({ path, node }) => {
         const found = node ?? (await this.system.lstat(this.at(path)));
         return asEntry(path, found ?? (path.includes("\uFFFD") ? UNREACHABLE : null)) ?? [];
       }),
     );
-    return this.settled(files.flat());
+    return asIs ? files.flat() : this.settled(files.flat());
   }
 
   private settled(files: FileEntry[]): Promise<FileEntry[]> {

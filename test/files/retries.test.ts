@@ -1,0 +1,173 @@
+import fs from "node:fs";
+import { describe, expect, test } from "vitest";
+import { logOf, setUpFiles } from "./world.ts";
+
+const daily = (from: string, more = {}) => ({ type: "files", every: "1d", from, ...more });
+const retry = { after: "1h", times: 3 };
+
+async function failingOn(refused: string[], names: string[], more = {}, trigger = {}) {
+  const world = await setUpFiles(names);
+  const { server, from, out, tell, refuse } = world;
+  refuse(...refused);
+  const definition = {
+    trigger: daily(from, trigger),
+    steps: [{ id: "copy", copy: { to: out } }, tell()],
+    retry,
+    ...more,
+  };
+  const automation = await server.apply(definition);
+  refuse();
+  async function retried() {
+    await server.advance("61m");
+    return (await logOf(automation)).at(-1);
+  }
+  return { ...world, definition, automation, retried };
+}
+
+describe("a retry that plans again", () => {
+  test("leaves out what is done and what has vanished, and takes what is new or changed", async () => {
+    const { disk, add, retried } = await failingOn(
+      ["changed", "failed", "vanished"],
+      ["changed", "done", "failed", "vanished"],
+    );
+    await disk.remove("in/vanished");
+    await add("changed", "new");
+    const changed = ["copy changed: skipped", "tell changed: success"];
+    const rows = [...changed, "copy new: success", "tell new: success", "tell failed: success"];
+    expect(await retried()).toEqual(["success", ...rows.sort()]);
+  });
+
+  test("lets later steps read the outputs of an earlier run", async () => {
+    const { server, remote, from, out } = await setUpFiles(["a"]);
+    remote.on("/where", 400, 200);
+    const where = server.step("where", { http: { json: "{{ steps.copy.url }}" } });
+    await server.apply({ trigger: daily(from), steps: [{ id: "copy", copy: { to: out } }, where], retry });
+    await server.advance("61m");
+    const [first, second] = remote.calls("/where");
+    expect([second.json, second.headers["idempotency-key"]]).toEqual([`${out}a`, first.headers["idempotency-key"]]);
+  });
+
+  test("uses the current definition", async () => {
+    const { server, from, definition, retried } = await failingOn(["a", "b"], ["a", "b"]);
+    await server.apply({ ...definition, trigger: daily(from, { exclude: "b" }) });
+    expect(await retried()).toEqual(["success", "tell a: success"]);
+  });
+
+  test("is not kept from its own files by select: new", async () => {
+    const { retried } = await failingOn(["a"], ["a", "b"], {}, { select: "new" });
+    expect(await retried()).toEqual(["success", "tell a: success"]);
+  });
+
+  test("keeps a file that the chain moved, and sends it from where it is", async () => {
+    const { server, remote, from, out } = await setUpFiles(["a"]);
+    remote.on("/upload", 400, 400, 200);
+    const steps = [
+      { id: "move", move: { to: out } },
+      { id: "upload", http: { url: remote.url("/upload"), file: true } },
+    ];
+    const automation = await server.apply({ trigger: daily(from), steps, retry });
+    await server.advance("3h");
+    expect((await logOf(automation)).slice(1)).toEqual([
+      ["failure", "upload a: rejected"],
+      ["success", "upload a: success"],
+    ]);
+    expect(remote.calls().map(({ text }) => text)).toEqual(["a", "a", "a"]);
+  });
+
+  test("lets go of a file that it failed to move and somebody removed, or replaced by a link", async () => {
+    const { server, disk, from, out } = await setUpFiles(["linked", "removed", "stays"]);
+    // A name this long can be neither renamed to nor copied to.
+    const steps = (name: string) => [{ id: "move", move: { to: `${out}${name}/` } }];
+    const automation = await server.apply({ trigger: daily(from), steps: steps("x".repeat(300)), retry });
+    await server.apply({ trigger: daily(from), steps: steps("x"), retry });
+    for (const name of ["linked", "removed"]) await disk.remove(`in/${name}`);
+    fs.symlinkSync("stays", `${disk.folder}/in/linked`);
+    await server.advance("61m");
+    expect((await logOf(automation)).at(-1)).toEqual(["success", "move stays: success"]);
+  });
+
+  test("loses nothing when the folder is missing for one of them", async () => {
+    const { disk, retried } = await failingOn(["b"], ["a", "b"]);
+    fs.renameSync(`${disk.folder}/in`, `${disk.folder}/away`);
+    expect(await retried()).toEqual(["failure"]);
+    fs.renameSync(`${disk.folder}/away`, `${disk.folder}/in`);
+    expect(await retried()).toEqual(["success", "tell b: success"]);
+  });
+
+  test("writes to the first run's date, though midnight has passed", async () => {
+    const { server, disk, from, out, tell, refuse, add } = await setUpFiles(["a"], {
+      now: Date.parse("2027-03-01T23:30:00Z"),
+    });
+    refuse("a");
+    const move = { id: "move", move: { to: `${out}{{ $substring(trigger.time, 0, 10) }}/` } };
+    await server.apply({ trigger: daily(from), steps: [tell(), move], retry });
+    refuse();
+    await add("b");
+    await server.advance("61m");
+    expect(await disk.tree()).toEqual({ "out/2027-03-01/a": "a", "out/2027-03-01/b": "b" });
+  });
+});
+
+test("a retry that resumes keeps its files and its definition", async () => {
+  const { server, disk, add, definition, retried } = await failingOn(["a"], ["a"], {
+    retry: { ...retry, mode: "resume" },
+  });
+  await add("new");
+  await server.apply({ ...definition, steps: [{ id: "clear", delete: {} }] });
+  expect(await retried()).toEqual(["success", "tell a: success"]);
+  expect(await disk.tree("in")).toEqual({ a: "a", new: "new" });
+});
+
+test("a retry from a step does it again for every file, with another key", async () => {
+  const { automation, remote } = await failingOn(["a"], ["a", "b"]);
+  await automation.post(`runs/${(await automation.runs())[0].id}/retry`, { from: "tell" });
+  expect((await logOf(automation))[1]).toEqual(["success", "tell a: success", "tell b: success"]);
+  expect(new Set(remote.calls().map(({ headers }) => headers["idempotency-key"])).size).toBe(4);
+});
+
+test("a retry of named files takes their new versions, and no other file", async () => {
+  const { server, from, tell, refuse, add } = await setUpFiles(["a", "b"]);
+  const automation = await server.apply({
+    trigger: { type: "files", cron: "0 12 * * *", from },
+    steps: [tell()],
+    retry,
+  });
+  refuse("a");
+  await automation.post("run", { files: ["a"] });
+  refuse();
+  await add("a");
+  await server.advance("61m");
+  expect((await logOf(automation))[1]).toEqual(["success", "tell a: success"]);
+});
+
+test("a file belongs to one chain: a listing leaves a waiting chain's files, and its retry the listing's", async () => {
+  const { server, automation, add, told } = await failingOn(["a"], ["a"], {}, { every: "40m" });
+  await add("b");
+  await server.advance("61m");
+  expect(await logOf(automation)).toEqual([
+    ["partial_failure", "copy a: success", "tell a: rejected"],
+    ["success", "copy b: success", "tell b: success"],
+    ["success", "tell a: success"],
+  ]);
+  expect(told()).toEqual(["a", "b", "a"]);
+});
+
+test("a nightly transfer that meets a two-day outage finishes by itself, and sends each file once", async () => {
+  const { server, remote, disk, from, out, tell, add } = await setUpFiles(["monday"]);
+  const arrived: string[] = [];
+  remote.on("/tell", ({ at, json }) => (at < 50 * 3600 ? 503 : arrived.push(json) && 200));
+  const steps = [{ id: "copy", copy: { to: out } }, tell(), { id: "clear", delete: {} }];
+  const automation = await server.apply({
+    trigger: { type: "files", cron: "0 1 * * *", from },
+    steps,
+    retry: { after: "6h", times: 10 },
+  });
+  for (const name of ["tuesday", "wednesday"]) {
+    await server.advance("1d");
+    await add(name);
+  }
+  await server.advance("1d");
+  expect(arrived.sort()).toEqual(["monday", "tuesday", "wednesday"]);
+  expect(Object.keys(await disk.tree()).sort()).toEqual(["out/monday", "out/tuesday", "out/wednesday"]);
+  expect((await automation.show()).state).toBe("active");
+});
