@@ -1,5 +1,3 @@
-import { compareNumber } from "lossless-json";
-
 /** A number that a JavaScript number would round, such as the id 8202522731445525542, kept as it was written. */
 export class LongNumber {
   /** How many were handed to `JSON.stringify`, which can only write them as text. `stringifyJson` watches it. */
@@ -27,9 +25,33 @@ export function isNumeric(value: unknown): value is Numeric {
 export function parseNumber(digits: string): Numeric {
   const value = Number(digits);
   if (/^-?\d+$/.test(digits)) return Number.isSafeInteger(value) ? value : new LongNumber(digits);
-  return Number.isFinite(value) && compareNumber(digits, String(value)) === 0 ? value : new LongNumber(digits);
+  const [written, printed] = [splitNumber(digits), splitNumber(value)];
+  return Number.isFinite(value) && written.digits === printed.digits ? value : new LongNumber(digits);
 }
 
 export function compareNumbers(a: Numeric, b: Numeric): number {
-  return typeof a === "number" && typeof b === "number" ? Math.sign(a - b) : compareNumber(String(a), String(b));
+  if (typeof a === "number" && typeof b === "number") return Math.sign(a - b);
+  const [x, y] = [sortableText(a), sortableText(b)];
+  return x < y ? -1 : Number(x > y);
+}
+
+/** A number as d.ddd × 10^`exponent`, with no zeros at either end of `digits`. Zero has no digits. */
+export function splitNumber(value: Numeric | string): { sign: string; digits: string; exponent: number } {
+  const [, sign = "", whole = "", fraction = "", power = 0] =
+    /^(-?)(\d+)\.?(\d*)(?:e(.+))?$/i.exec(String(value)) ?? [];
+  const all = whole + fraction;
+  const first = all.search(/[1-9]/);
+  if (first < 0) return { sign: "", digits: "", exponent: 0 };
+  // A pattern for trailing zeros would take quadratic time, and a number can be megabytes long.
+  let end = all.length;
+  while (all[end - 1] === "0") end--;
+  return { sign, digits: all.slice(first, end), exponent: Number(power) + whole.length - 1 - first };
+}
+
+/** Text that sorts as the numbers do, and is the same however a number is spelled. */
+export function sortableText(value: Numeric | string): string {
+  const { sign, digits, exponent } = splitNumber(value);
+  if (digits === "") return "1";
+  const magnitude = `${5e14 + exponent}${digits}`;
+  return sign ? `0${magnitude.replaceAll(/\d/g, (digit) => String(9 - Number(digit)))}~` : `2${magnitude}`;
 }

@@ -67,9 +67,9 @@ describe("the reference", () => {
 describe("the page on expressions", () => {
   const page = "docs/expressions.md";
   const scope = { item: parseJson(blocksIn(page, "json")[0]) };
-  const tables = read(page).matchAll(/^\| (Template|Expression) \| Result.*\n.*\n((?:\|.*\n)+)/gm);
+  const tables = read(page).matchAll(/^\| (Template|Expression) +\| Result.*\n.*\n((?:\|.*\n)+)/gm);
   const rows = [...tables].flatMap(([, kind, table]) =>
-    [...table.matchAll(/^\| (?:`` (.*?) ``|`(.*?)`) \| `(.*?)` \|/gm)].map(([, long, short, result]) => [
+    [...table.matchAll(/^\| (?:`` (.*?) ``|`(.*?)`) +\| `(.*?)` +\|/gm)].map(([, long, short, result]) => [
       long ?? short,
       result,
       kind,

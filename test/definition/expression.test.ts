@@ -24,7 +24,7 @@ describe("long numbers", () => {
     ["item.rows.id.$string()", `["${B}","${A}"]`],
     ["$map(item.rows.id, $string)", `["${B}","${A}"]`],
     ["item.a ~> $string", `"${A}"`],
-    [`$number("${A}")`, A],
+    [`[$number("${A}"), $number("-007.50"), $number("000")]`, `[${A},-7.5,0]`],
     ["[item.a = item.b, item.a = item.twin, item.a != item.b]", "[false,true,true]"],
     [`[item.a = ${A}, item.a = ${B}, -item.a = -${A}, (item.a = ${A}) ?? 1]`, "[true,false,true,true]"],
     [`item.a = "${A}"`, "false"],

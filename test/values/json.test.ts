@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { canonicalJson, isJsonObject, parseJson, stringifyJson, toText } from "../../shared/values/json.ts";
-import { LongNumber } from "../../shared/values/long-number.ts";
+import { compareNumbers, LongNumber } from "../../shared/values/long-number.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
@@ -33,6 +33,22 @@ describe("numbers", () => {
       fc.property(fc.bigInt(), fc.string({ unit: fc.constantFrom('"', "\\", "[", "1", "é") }), (integer, before) => {
         const text = `[${JSON.stringify(before)},${integer}]`;
         expect(stringifyJson(parseJson(text))).toBe(text);
+      }),
+      SEEDED,
+    );
+  });
+
+  test("one of megabytes is no trouble", () => {
+    const digits = `0.1${"0".repeat(3_000_000)}1`;
+    expect(compareNumbers(parseJson(digits), 0.1)).toBe(1);
+  });
+
+  test("doubles are ordinary, and compare alike as long numbers", () => {
+    const double = fc.double({ noNaN: true, noDefaultInfinity: true });
+    fc.assert(
+      fc.property(double, double, (a, b) => {
+        expect(parseJson(a.toExponential()) === a).toBe(true);
+        expect(compareNumbers(new LongNumber(a.toExponential()), b)).toBe(Number(a > b) - Number(a < b));
       }),
       SEEDED,
     );

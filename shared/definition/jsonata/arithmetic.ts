@@ -1,5 +1,4 @@
-import { splitNumber } from "lossless-json";
-import { LongNumber, type Numeric, parseNumber } from "../../values/long-number.ts";
+import { LongNumber, type Numeric, parseNumber, splitNumber } from "../../values/long-number.ts";
 
 export type Operator = "+" | "-" | "*" | "/" | "%";
 
@@ -53,14 +52,6 @@ export function approximate(value: unknown): unknown {
   throw new Error("a number is too long for this function, and would lose digits");
 }
 
-/** Text that sorts as the numbers do. */
-export function sortableText(value: Numeric): string {
-  const { sign, digits, exponent } = splitNumber(String(value));
-  if (digits === "0") return "1";
-  const magnitude = `${5e14 + exponent}${digits}`;
-  return sign === "-" ? `0${magnitude.replaceAll(/\d/g, (digit) => String(9 - Number(digit)))}~` : `2${magnitude}`;
-}
-
 function isModest(value: Numeric): value is number {
   return typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
 }
@@ -82,9 +73,9 @@ function exactly(operator: Operator, a: Decimal, b: Decimal): Decimal {
 }
 
 function toDecimal(value: Numeric): Decimal {
-  const { sign, digits, exponent } = splitNumber(String(value));
+  const { sign, digits, exponent } = splitNumber(value);
   checkDigits(Math.max(digits.length, Math.abs(exponent)));
-  return { units: BigInt(sign + digits), scale: digits.length - 1 - exponent };
+  return { units: BigInt(sign + digits), scale: Math.max(digits.length, 1) - 1 - exponent };
 }
 
 function fromDecimal({ units, scale }: Decimal): Numeric {

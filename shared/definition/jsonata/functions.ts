@@ -1,9 +1,10 @@
 import jsonata from "jsonata";
 import { canonicalJson } from "../../values/json.ts";
 import { compareNumbers, isNumeric, LongNumber, type Numeric, parseNumber } from "../../values/long-number.ts";
+import { extreme, sum } from "./aggregates.ts";
 import { approximate, calculate, round } from "./arithmetic.ts";
 import { checkLength, LIST_LIMIT, Meter } from "./limits.ts";
-import { asNumber, compare } from "./operators.ts";
+import { compare } from "./operators.ts";
 import { textOf, toPlain } from "./plain.ts";
 
 interface Builtin {
@@ -46,8 +47,8 @@ const REPLACEMENTS: Record<string, (this: jsonata.Focus, ...values: never[]) => 
     return textOf(value, pretty ? 2 : undefined);
   },
   number(value: unknown) {
-    const digits = typeof value === "string" && /^(-?)0*(\d+(\.\d+)?([eE][+-]?\d+)?)$/.exec(value);
-    if (digits) return parseNumber(`${digits[1]}${digits[2]}`);
+    const isDecimal = typeof value === "string" && /^-?\d+(\.\d+)?([eE][+-]?\d+)?$/.test(value);
+    if (isDecimal) return parseNumber(value.replace(/^(-?)0+(?=\d)/, "$1"));
     return isNumeric(value) ? value : exact(original("number", this, value));
   },
   parseInteger(text: string, picture: string) {
@@ -189,33 +190,4 @@ function exact(value: unknown): unknown {
   if (Math.abs(value as number) > Number.MAX_SAFE_INTEGER)
     throw new Error("a number is too long, and would lose digits");
   return value;
-}
-
-function sum(list: unknown[]): Numeric {
-  return list.reduce((total: Numeric, value) => {
-    Meter.current.check();
-    return calculate("+", total, asNumber(value));
-  }, 0);
-}
-
-const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
-
-/** The largest or smallest of numbers, or the newest or oldest of ISO 8601 times. */
-function extreme(list: unknown[], direction: 1 | -1): unknown {
-  let best: { value: unknown; rank: Numeric } | undefined;
-  for (const value of list) {
-    const rank = typeof value === "string" ? timeOf(value) : asNumber(value);
-    // Times within one millisecond are told apart by their text.
-    if (!best || (compareNumbers(rank, best.rank) || compare(value, best.value)) === direction) best = { value, rank };
-  }
-  return best?.value;
-}
-
-function timeOf(text: string): number {
-  const match = ISO_TIME.exec(text);
-  // Without a zone, `Date` would take the machine's.
-  const time = match ? Date.parse(match[1] || text.length === 10 ? text : `${text}Z`) : Number.NaN;
-  if (Number.isNaN(time))
-    throw new Error("$max and $min take numbers or ISO 8601 times; $number(…) makes text a number");
-  return time;
 }

@@ -1,6 +1,13 @@
 import { isJsonObject } from "../../values/json.ts";
-import { compareNumbers, isNumeric, LongNumber, type Numeric, parseNumber } from "../../values/long-number.ts";
-import { calculate, type Operator, sortableText } from "./arithmetic.ts";
+import {
+  compareNumbers,
+  isNumeric,
+  LongNumber,
+  type Numeric,
+  parseNumber,
+  sortableText,
+} from "../../values/long-number.ts";
+import { calculate, type Operator } from "./arithmetic.ts";
 import { kindOf, textOf } from "./plain.ts";
 import { type Node, walk } from "./syntax.ts";
 

@@ -1,0 +1,33 @@
+import { compareNumbers, type Numeric } from "../../values/long-number.ts";
+import { calculate } from "./arithmetic.ts";
+import { Meter } from "./limits.ts";
+import { asNumber, compare } from "./operators.ts";
+
+export function sum(list: unknown[]): Numeric {
+  return list.reduce((total: Numeric, value) => {
+    Meter.current.check();
+    return calculate("+", total, asNumber(value));
+  }, 0);
+}
+
+const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** The largest or smallest of numbers, or the newest or oldest of ISO 8601 times. */
+export function extreme(list: unknown[], direction: 1 | -1): unknown {
+  let best: { value: unknown; rank: Numeric } | undefined;
+  for (const value of list) {
+    const rank = typeof value === "string" ? timeOf(value) : asNumber(value);
+    // Times within one millisecond are told apart by their text.
+    if (!best || (compareNumbers(rank, best.rank) || compare(value, best.value)) === direction) best = { value, rank };
+  }
+  return best?.value;
+}
+
+function timeOf(text: string): number {
+  const match = ISO_TIME.exec(text);
+  // Without a zone, `Date` would take the machine's.
+  const time = match ? Date.parse(match[1] || text.length === 10 ? text : `${text}Z`) : Number.NaN;
+  if (Number.isNaN(time))
+    throw new Error("$max and $min take numbers or ISO 8601 times; $number(…) makes text a number");
+  return time;
+}
