@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import fc from "fast-check";
 import Sqlite from "libsql";
 import { expect, test, vi } from "vitest";
 import { openDataFolder } from "../../shared/adapters/local/data-folder.ts";
@@ -54,6 +55,36 @@ test("when the file cannot grow, every write of the commit fails, and later ones
 
   database.get("PRAGMA max_page_count = 100000");
   expect(await table.put(large, null)).toEqual({ written: true });
+});
+
+test("rows read from memory are those in the file, after any mix of writes and failed commits", async () => {
+  const database = openDatabase();
+  const table = new SqliteTable(database);
+  const keys = ["a", "b", "c"].map((sort) => row(sort));
+  const key = fc.constantFrom(...keys);
+  const version = fc.constantFrom("1", "2");
+  const size = fc.constantFrom(1, 1, 1, 300_000);
+  const write = fc.oneof(
+    {
+      weight: 8,
+      arbitrary: fc.tuple(key, version, fc.option(version, { freq: 2 }), size, fc.nat(3)).map(
+        ([{ sort }, version, expected, size, expiresAt]) =>
+          () =>
+            table.put(row(sort, { version, value: "x".repeat(size), expiresAt }), expected),
+      ),
+    },
+    fc.tuple(key, fc.option(version, { nil: undefined })).map(
+      ([key, expected]) =>
+        () =>
+          table.delete(key, expected),
+    ),
+    fc.constant(() => table.removeExpired(1, 9)),
+    fc.constant(() => database.write(() => database.run("no such statement"))),
+  );
+  for (const commit of fc.sample(fc.array(write, { maxLength: 4 }), { seed: 2, numRuns: 400 })) {
+    await Promise.allSettled(commit.map((start) => start()));
+    expect((await table.getMany(keys)).filter(Boolean)).toEqual(await table.query("p", { limit: 9 }));
+  }
 });
 
 test("expired rows go in batches, with their index entries", async () => {

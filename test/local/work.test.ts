@@ -43,6 +43,19 @@ describe("the manual clock", () => {
     expect(await automation.runs()).toMatchObject([{ status: "success", finishedAt: new Date(START).toISOString() }]);
   });
 
+  test("an advance that a shutdown overtakes does not claim to be done", async () => {
+    const { server, remote } = await setUp();
+    const { open, opened } = gate();
+    remote.on("/slow", () => opened.then(() => 200));
+    await (await server.apply({ trigger: webhook, steps: [server.step("slow")] })).send();
+    await remote.received("/slow");
+    const advance = expect(server.advance("1h")).rejects.toThrow("shutting down");
+    const closed = server.close();
+    open();
+    await Promise.all([advance, closed]);
+    expect(server.now).toBe(START);
+  });
+
   test("the real clock has no such route, and its waits end by themselves", async () => {
     const { server, remote } = await setUp({ clock: undefined });
     expect((await server.request("POST", "/clock", { advance: "1s" })).status).toBe(404);

@@ -3,20 +3,30 @@ export class Activity {
   private count = 0;
   private readonly waiting: (() => void)[] = [];
 
-  get isIdle(): boolean {
-    return this.count === 0;
+  track<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.counting(1, work);
   }
 
-  async track<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.count++;
-    try {
-      return await work();
-    } finally {
-      if (--this.count === 0) for (const resume of this.waiting.splice(0)) resume();
-    }
+  /** Lets tracked work wait for all the other. */
+  stepAside<Result>(wait: () => Promise<Result>): Promise<Result> {
+    return this.counting(-1, wait);
   }
 
   async idle(): Promise<void> {
-    while (!this.isIdle) await new Promise<void>((resume) => this.waiting.push(resume));
+    while (this.count > 0) await new Promise<void>((resume) => this.waiting.push(resume));
+  }
+
+  private async counting<Result>(change: number, work: () => Promise<Result>): Promise<Result> {
+    this.add(change);
+    try {
+      return await work();
+    } finally {
+      this.add(-change);
+    }
+  }
+
+  private add(change: number): void {
+    this.count += change;
+    if (this.count === 0) for (const resume of this.waiting.splice(0)) resume();
   }
 }

@@ -21,7 +21,7 @@ export class SqliteBlobs implements Blobs {
     const sql = "DELETE FROM blobs WHERE name IN (SELECT name FROM blobs WHERE name >= ? AND name < ? LIMIT ?)";
     const end = `${prefix}\u0080`;
     let removed: number;
-    do removed = await this.database.write(() => this.database.run(sql, prefix, end, DELETE_BATCH));
+    do removed = await this.database.write(() => this.database.run(sql, prefix, end, DELETE_BATCH).changes);
     while (removed === DELETE_BATCH);
   }
 }

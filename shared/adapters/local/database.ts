@@ -17,6 +17,8 @@ const MAX_WRITES_PER_COMMIT = 1000;
  * A transaction begins and ends without yielding, which is why no read can see into it.
  */
 export class Database {
+  /** Called when a commit has failed, before anything else can run. */
+  onRollback: () => void = () => {};
   private readonly sqlite: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
   private readonly writes: Write[] = [];
@@ -48,9 +50,9 @@ export class Database {
     return this.prepare(sql).all(values) as Columns[];
   }
 
-  /** For use inside `write`. Returns the number of rows changed. */
-  run(sql: string, ...values: Value[]): number {
-    return this.prepare(sql).run(values).changes;
+  /** For use inside `write`. */
+  run(sql: string, ...values: Value[]): Sqlite.RunResult {
+    return this.prepare(sql).run(values);
   }
 
   /** Resolves once what `change` did is on disk. If the commit fails, every write in it fails. */
@@ -85,6 +87,7 @@ export class Database {
       this.run("COMMIT");
       for (const answer of answers) answer();
     } catch (error) {
+      this.onRollback();
       for (const write of writes) write.reject(error);
       // SQLite has already rolled back after some errors.
       if (this.sqlite.open && this.sqlite.inTransaction) this.sqlite.exec("ROLLBACK");

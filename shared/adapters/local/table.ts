@@ -9,6 +9,7 @@ import {
   type WriteResult,
 } from "../../ports/table.ts";
 import type { Database, Value } from "./database.ts";
+import { RecentRows, type StoredRow } from "./recent-rows.ts";
 
 /** The columns that indexes are built on, in the order of `placeOf`. */
 const PLACE = ["expires_at", ...INDEX_NAMES.flatMap((name) => [`${name}_partition`, `${name}_sort`])];
@@ -20,22 +21,25 @@ type Columns = [head: string, value: string];
 
 const BY_KEY = "FROM records WHERE partition = ? AND sort = ?";
 const SELECT_ROW = `SELECT ${HEAD}, value ${BY_KEY}`;
-const SELECT_HEAD = `SELECT ${HEAD} ${BY_KEY}`;
 const INSERT = `INSERT INTO records (partition, sort, version, value, ${PLACE.join(", ")})
   VALUES (?, ?, ?, ?${", ?".repeat(PLACE.length)})`;
 
 export class SqliteTable implements Table {
   /** Hears of each row once it is on disk. */
   onWritten: (row: Row) => void = () => {};
+  /** Exact, since no one else writes to the file. It follows a transaction as it goes, and is dropped if that fails. */
+  private readonly recent = new RecentRows();
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database) {
+    database.onRollback = () => this.recent.clear();
+  }
 
   async get(key: Key): Promise<Row | null> {
-    return this.read(key);
+    return this.read(key)?.row ?? null;
   }
 
   async getMany(keys: Key[]): Promise<(Row | null)[]> {
-    return keys.map((key) => this.read(key));
+    return keys.map((key) => this.read(key)?.row ?? null);
   }
 
   async put(row: Row, expected: string | null): Promise<WriteResult> {
@@ -44,16 +48,17 @@ export class SqliteTable implements Table {
     return result;
   }
 
-  delete({ partition, sort }: Key, expected?: string): Promise<boolean> {
+  delete(key: Key, expected?: string): Promise<boolean> {
     return this.database.write(() => {
+      this.recent.delete(key);
       const sql = `DELETE ${BY_KEY} AND version = coalesce(?, version)`;
-      return this.database.run(sql, partition, sort, expected ?? null) > 0 || !this.read({ partition, sort });
+      return this.database.run(sql, key.partition, key.sort, expected ?? null).changes > 0 || !this.read(key);
     });
   }
 
   async query(partition: string, range: Range): Promise<Row[]> {
     const found = this.scan<Columns>(`${HEAD}, value`, "", partition, range);
-    return found.map((columns) => toRow(partition, columns));
+    return found.map((columns) => toStored(partition, columns).row);
   }
 
   async count(partition: string): Promise<number> {
@@ -68,29 +73,37 @@ export class SqliteTable implements Table {
   /** Removes up to `limit` rows that had expired by `now`, and tells how many. */
   removeExpired(now: number, limit: number): Promise<number> {
     const sql = "DELETE FROM records WHERE id IN (SELECT id FROM records WHERE expires_at <= ? LIMIT ?)";
-    return this.database.write(() => this.database.run(sql, now, limit));
+    return this.database.write(() => {
+      this.recent.clear();
+      return this.database.run(sql, now, limit).changes;
+    });
   }
 
-  private read({ partition, sort }: Key): Row | null {
-    const columns = this.database.get<Columns>(SELECT_ROW, partition, sort);
-    return columns ? toRow(partition, columns) : null;
+  private read(key: Key): StoredRow | undefined {
+    const known = this.recent.get(key);
+    if (known) return known;
+    const columns = this.database.get<Columns>(SELECT_ROW, key.partition, key.sort);
+    const stored = columns && toStored(key.partition, columns);
+    if (stored) this.recent.set(stored);
+    return stored;
   }
 
   private writeIf(row: Row, expected: string | null): WriteResult {
-    const found = this.database.get<[string]>(SELECT_HEAD, row.partition, row.sort);
-    if (!found) {
-      if (expected !== null) return { written: false, current: null };
-      this.database.run(INSERT, row.partition, row.sort, row.version, row.value, ...placeOf(row));
-      return { written: true };
-    }
-    const [id, , version, ...place] = JSON.parse(found[0]) as Head;
-    if (version === expected) this.update(id, row, place);
-    else if (version !== row.version) return { written: false, current: this.read(row) };
+    const stored = this.read(row);
+    const version = stored?.row.version ?? null;
+    if (version === expected) this.recent.set({ id: stored ? this.update(stored, row) : this.insert(row), row });
+    else if (version !== row.version) return { written: false, current: stored?.row ?? null };
     return { written: true };
   }
 
+  private insert(row: Row): number {
+    const values = [row.partition, row.sort, row.version, row.value, ...placeOf(row)];
+    return Number(this.database.run(INSERT, ...values).lastInsertRowid);
+  }
+
   /** SQLite rewrites an index entry whenever its column is named, so only the columns that changed are. */
-  private update(id: number, row: Row, before: Value[]): void {
+  private update({ id, row: old }: StoredRow, row: Row): number {
+    const before = placeOf(old);
     let assignments = "version = ?, value = ?";
     const values: Value[] = [row.version, row.value];
     for (const [column, value] of placeOf(row).entries()) {
@@ -99,6 +112,7 @@ export class SqliteTable implements Table {
       values.push(value);
     }
     this.database.run(`UPDATE records SET ${assignments} WHERE id = ?`, ...values, id);
+    return id;
   }
 
   private scan<Found>(columns: string, prefix: string, partition: string, range: Range): Found[] {
@@ -116,13 +130,13 @@ function placeOf({ expiresAt, indexes }: Row): Value[] {
   return place;
 }
 
-function toRow(partition: string, [head, value]: Columns): Row {
-  const [, sort, version, expiresAt, ...keys] = JSON.parse(head) as Head;
+function toStored(partition: string, [head, value]: Columns): StoredRow {
+  const [id, sort, version, expiresAt, ...keys] = JSON.parse(head) as Head;
   const row: Row = { partition, sort, version, value, indexes: {} };
   if (expiresAt !== null) row.expiresAt = expiresAt as number;
   for (const [position, name] of INDEX_NAMES.entries()) {
     const key = { partition: keys[2 * position], sort: keys[2 * position + 1] };
     if (key.partition !== null) row.indexes[name] = key as Key;
   }
-  return row;
+  return { id, row };
 }
