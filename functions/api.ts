@@ -25,6 +25,8 @@ export interface ApiOptions {
   /** Where senders reach the webhooks, if not at the address that the API was called at. */
   publicUrl?: string;
   advance?: Advance;
+  /** Awaited before an applied definition is acknowledged. */
+  onApplied?: (id: string) => Promise<void>;
 }
 
 type App = Hono<{ Bindings: { event: GatewayEvent; invocation: Invocation } }>;
@@ -39,7 +41,7 @@ export function apiHandler(host: Host, options: ApiOptions = {}): Handler<Gatewa
   });
 }
 
-function createApp(host: Host, { publicUrl, advance }: ApiOptions): App {
+function createApp(host: Host, { publicUrl, advance, onApplied }: ApiOptions): App {
   const routes: Route[] = [
     ...automationRoutes,
     ...runRoutes,
@@ -56,6 +58,7 @@ function createApp(host: Host, { publicUrl, advance }: ApiOptions): App {
     app.on(method, pattern(path), async ({ req, env: { event, invocation } }) => {
       const { status, body } = await answer({
         host,
+        onApplied,
         budget: requestBudget(invocation),
         baseUrl: publicUrl?.replace(/\/+$/, "") ?? originOf(event),
         params: req.param(),

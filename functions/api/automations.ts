@@ -36,8 +36,9 @@ export const automationRoutes: Route[] = [
       body: definitionBody,
       answers: { 200: automationResource, 201: automationResource },
     },
-    async ({ host, params, body, baseUrl }) => {
+    async ({ host, params, body, baseUrl, onApplied }) => {
       const { created } = await applyAutomation(host, params.id, body);
+      await onApplied?.(params.id);
       return { status: created ? 201 : 200, body: await showAutomation(host, params.id, baseUrl) };
     },
   ),

@@ -9,6 +9,7 @@ export interface Call<Params, Query, Body> {
   budget: Budget;
   /** Where webhook URLs begin. */
   baseUrl: string;
+  onApplied: ((id: string) => Promise<void>) | undefined;
   params: Params;
   query: Query;
   body: Body;

@@ -130,7 +130,12 @@ export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): vo
   const worker = workerHandler(host);
   const poll = pollHandler(host);
   const webhook = webhookHandler(host);
-  const api = apiHandler(host, { publicUrl: options.publicUrl, advance: manualClock && advance });
+  const api = apiHandler(host, {
+    publicUrl: options.publicUrl,
+    // An advance waits for all activity, so its own request must not count.
+    advance: manualClock && ((ms) => activity.stepAside(() => advance(ms))),
+    onApplied: (id) => watcher.refresh(id),
+  });
 
   const close = async (graceMs: number): Promise<void> => {
     watcher.close();
@@ -155,18 +160,7 @@ export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): vo
       await applyAutomation(host, id, input);
       await watcher.refresh(id);
     },
-    handle(event) {
-      const call = async (): Promise<GatewayResult> => {
-        if (event.rawPath.startsWith("/hooks/")) return webhook(event, untilClosing);
-        const result = await api(event, untilClosing);
-        const applied =
-          event.requestContext.http.method === "PUT" && /^\/api\/automations\/([^/]+)/.exec(event.rawPath)?.[1];
-        if (applied && result.statusCode < 300) await watcher.refresh(decodeURIComponent(applied));
-        return result;
-      };
-      // An advance waits for all activity, so it cannot be counted as some.
-      return /^\/api\/clock\/?$/.test(event.rawPath) ? call() : activity.track(call);
-    },
+    handle: (event) => activity.track(() => (event.rawPath.startsWith("/hooks/") ? webhook : api)(event, untilClosing)),
     close: (graceMs = GRACE_MS) => (closing ??= close(graceMs)),
   };
 }
