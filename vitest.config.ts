@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 /** Suites that need more than Node, or more than a moment. Each is a folder of `test/`. */
 const SEPARATE = ["aws", "sftp", "console", "slow"];
 
+const GLOBAL_SETUP: Record<string, string> = { aws: "test/aws/global-setup.ts" };
+
 const shared = { env: { AWS_EC2_METADATA_DISABLED: "true" }, testTimeout: 60_000, hookTimeout: 120_000 };
 
 export default defineConfig({
@@ -17,7 +19,9 @@ export default defineConfig({
           exclude: SEPARATE.map((name) => `test/${name}/**`),
         },
       },
-      ...SEPARATE.map((name) => ({ test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] } })),
+      ...SEPARATE.map((name) => ({
+        test: { ...shared, name, include: [`test/${name}/**/*.test.ts`], globalSetup: GLOBAL_SETUP[name] },
+      })),
     ],
   },
 });

@@ -61,10 +61,8 @@ export class SqsQueue implements Queue {
   }
 }
 
-/** SQS refuses two characters that `JSON.stringify` leaves as they are. */
+/** ASCII only, since SQS refuses some characters that `JSON.stringify` leaves as they are. */
 function messageBody({ partition, sort }: Key): string {
-  return JSON.stringify({ partition, sort }).replace(
-    /[\ufffe\uffff]/g,
-    (odd) => `\\u${odd.charCodeAt(0).toString(16)}`,
-  );
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify({ partition, sort }).replace(/[^ -~]/g, escaped);
 }

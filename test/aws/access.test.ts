@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { send } from "../support/client.ts";
+import { rehearse } from "./rehearsal/rehearse.ts";
+
+test("/api takes a signed call from an operator, and no other", async () => {
+  const { aws, stack } = await rehearse();
+  expect((await send("GET", `${aws.url}/api/automations`)).status).toBe(403);
+  expect((await stack.request("GET", "/automations", undefined, aws.lambda.find("worker").role)).status).toBe(403);
+  expect(aws.lambda.invocations).toEqual([]);
+  expect((await stack.request("GET", "/automations?limit=1")).status).toBe(200);
+  expect((await stack.request("POST", "/clock", { advance: "1h" })).status).toBe(404);
+});
+
+test.each([
+  ["webhook", "sqs:SendMessage"],
+  ["worker", "dynamodb:PutItem"],
+  ["worker", "iam:PassRole"],
+])("a rehearsal fails if the %s function is not granted %s", async (name, action) => {
+  const edit = ({ Resources }) => {
+    const [, policy] = Object.entries(Resources).find(([id]) => id.includes(`Functions${name}roleDefaultPolicy`));
+    for (const statement of policy.Properties.PolicyDocument.Statement) {
+      statement.Action = [statement.Action].flat().map((each) => (each === action ? "sts:GetCallerIdentity" : each));
+    }
+  };
+  const { aws, stack } = await rehearse({ edit, expectFaults: true });
+  await stack.apply({ id: "timed", trigger: { type: "schedule", every: "5m" }, steps: [stack.step("crm")] });
+  const orders = await stack.apply({ trigger: { type: "webhook" }, steps: [stack.step("crm")] });
+  await orders.send();
+  await stack.settle();
+
+  expect(() => stack.verify()).toThrow();
+  expect(aws.problems.splice(0)).toContainEqual(expect.stringMatching(`${name}role\\w+ is denied ${action} `));
+});
+
+test("a function is denied what it has no use for", async () => {
+  const { aws } = await rehearse();
+  const { SecretsPath } = Object.fromEntries(
+    Object.entries(aws.template.outputs()).map(([key, value]) => [key.replace("Mulligan", ""), value]),
+  );
+  const parameter = (path: string) => `arn:aws:ssm:us-east-1:123456789012:parameter${path}/KEY`;
+  const holders = async (action: string, resource: string) => {
+    const names = [];
+    for (const name of ["webhook", "api", "worker", "poll", "sweeper", "file-event", "deploy"]) {
+      if (await aws.iam.allows(aws.lambda.find(name).role, { action, resource })) names.push(name);
+    }
+    return names;
+  };
+  expect(await holders("ssm:PutParameter", parameter(SecretsPath))).toEqual(["api"]);
+  expect(await holders("ssm:GetParameters", parameter(SecretsPath))).toEqual(["webhook", "api", "worker", "poll"]);
+  expect(await holders("ssm:GetParameters", parameter(`${SecretsPath}-other`))).toEqual([]);
+  expect(await holders("s3:DeleteObject", "arn:aws:s3:::files/a")).toEqual(["worker"]);
+  expect(await holders("s3:PutObject", "arn:aws:s3:::ledgers/a")).toEqual([]);
+  expect(await holders("s3:GetObject", "arn:aws:s3:::others/a")).toEqual([]);
+});
+
+test("CloudWatch may publish each alarm to its topic", async () => {
+  const { aws } = await rehearse();
+  const alarms = aws.template.all("AWS::CloudWatch::Alarm");
+  expect(alarms.length).toBeGreaterThan(0);
+  for (const { id, AlarmActions } of alarms) {
+    const publish = { action: "sns:Publish", resource: AlarmActions[0] };
+    const source = `arn:aws:cloudwatch:us-east-1:123456789012:alarm:${id}`;
+    expect(await aws.iam.admits("cloudwatch.amazonaws.com", source, publish), id).toBe(true);
+  }
+});

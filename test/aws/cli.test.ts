@@ -1,0 +1,52 @@
+import { execFile } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../support/scratch.ts";
+import type { Account } from "./rehearsal/account.ts";
+import { awsEnvironment } from "./rehearsal/endpoint.ts";
+import { rehearse } from "./rehearsal/rehearse.ts";
+
+const CLI = fileURLToPath(new URL("../../dist/cli/mulligan.js", import.meta.url));
+
+function mulligan(aws: Account, words: string[], { input = "", ...more } = {}) {
+  const env = { ...awsEnvironment(aws.endpointUrl, aws.operator), ...more };
+  return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
+    const options = { env, cwd: scratchFolder() };
+    execFile(process.execPath, [CLI, ...words, "--stack", "Rehearsal"], options, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    ).stdin.end(input);
+  });
+}
+
+test("the command line finds a stack and signs its calls, with only what grantOperate gives", async () => {
+  const { aws, stack } = await rehearse();
+  const orders = await stack.apply({ trigger: { type: "webhook" }, label: "item.name", steps: [stack.step("crm")] });
+  const label = "Zoë & co + 100% (sure*)";
+  const [run] = await orders.deliver({ name: label });
+
+  const { stdout, stderr } = await mulligan(aws, ["runs", "test", "--label", label, "--json"]);
+  expect(stdout, stderr).toContain(run);
+  expect(await mulligan(aws, ["secret", "set", "KEY"], { input: "välue\n" })).toMatchObject({ code: 0 });
+  expect([...aws.ssm.parameters.values()]).toMatchObject([{ Value: "välue" }]);
+  expect((await mulligan(aws, ["redrive"])).stdout).toContain("no dead letters");
+});
+
+test("with a wrong key it is refused, and says what is needed", async () => {
+  const { aws } = await rehearse();
+  const { code, stderr } = await mulligan(aws, ["list"], { AWS_SECRET_ACCESS_KEY: "wrong" });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("execute-api:Invoke")]);
+});
+
+test("the smoke test passes, raises no alarm, and leaves nothing behind", async () => {
+  const { aws, stack } = await rehearse();
+  const smoking = mulligan(aws, ["smoke"]);
+  while (!(await Promise.race([smoking, setTimeout(50)]))) await aws.advance("1s");
+  const { code, stdout, stderr } = await smoking;
+  expect([code, stdout.match(/^ok/gm)?.length], stderr).toEqual([0, 5]);
+
+  await aws.advance("1m");
+  expect(await stack.list("/automations")).toEqual([]);
+  expect([aws.ssm.parameters.size, aws.scheduler.schedules.size]).toEqual([0, 0]);
+  expect(aws.lambda.log.filter((line) => line.includes('"ERROR"'))).toEqual([]);
+});

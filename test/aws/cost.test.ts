@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { meanOf, pricePerMillion, worstOf } from "./bench/prices.ts";
+import { emptyPolls, threeStepRuns } from "./bench/workloads.ts";
+import { rehearse } from "./rehearsal/rehearse.ts";
+import { writeUsage } from "./rehearsal/services/capacity.ts";
+
+test("a three-step run takes 8 write units, 3 SQS requests and 2 invocations", async () => {
+  const { aws } = await rehearse();
+  const bills = await threeStepRuns(aws, 10);
+  for (const bill of bills) {
+    expect(bill).toMatchObject({ writeUnits: 8, indexWriteUnits: 3, sqsRequests: 3, otherCalls: 0 });
+    expect(bill.invocations).toEqual({ webhook: 1, worker: 1 });
+  }
+  expect(pricePerMillion(aws, meanOf(bills), { requests: 1, waitsMs: { worker: 300 } }).total).toBeLessThan(13);
+});
+
+test("an empty poll takes 3 write units, no Scheduler call, and no read for a known item", async () => {
+  const { aws } = await rehearse();
+  const { bills } = await emptyPolls(aws, 30, 500);
+  expect(meanOf(bills).writeUnits).toBeLessThanOrEqual(3);
+  expect(worstOf(bills, "writeUnits")).toBeLessThanOrEqual(4);
+  expect(worstOf(bills, "readUnits")).toBeLessThanOrEqual(5);
+  expect([worstOf(bills, "otherCalls"), worstOf(bills, "sqsRequests")]).toEqual([0, 0]);
+});
+
+test("the meter bills the larger row by the KB, and each index entry that is added or removed", async () => {
+  const { aws } = await rehearse();
+  const [table] = aws.template.all("AWS::DynamoDB::Table");
+  const row = (bytes: number, due?: string) => ({
+    ...{ p: { S: "p" }, s: { S: "s" }, z: { S: "z".repeat(bytes - 5) } },
+    ...(due && { dp: { S: "due" }, ds: { S: due } }),
+  });
+  const units = (before, after) => writeUsage(table, before, after).writeUnits;
+  expect([units(undefined, row(1024)), units(row(1025), row(10))]).toEqual([1, 2]);
+  expect([units(row(10), row(10, "1")), units(row(10, "1"), row(20, "1")), units(row(10, "1"), row(10, "2"))]).toEqual([
+    2, 1, 3,
+  ]);
+});

@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { rehearse } from "./rehearsal/rehearse.ts";
+
+test("a run that kills its workers reaches the dead-letter queue, and comes back by redrive", async () => {
+  const { aws, stack, remote } = await rehearse({ expectFaults: true });
+  let isPoison = true;
+  remote.on("/second", () => {
+    if (!isPoison) return 200;
+    aws.lambda.crash("worker");
+    return "hang";
+  });
+  const orders = await stack.apply({
+    trigger: { type: "webhook" },
+    steps: [stack.step("first"), stack.step("second")],
+  });
+  const [run] = await orders.deliver({ id: 1 });
+  for (let halfHours = 0; halfHours < 24; halfHours++) await aws.skip("30m");
+
+  expect(remote.calls("/second")).toHaveLength(5);
+  expect(await orders.run(run)).toMatchObject({ deadLettered: true, finishedAt: null });
+  expect(stack.logged("run.dead_lettered")).toMatchObject([{ run, RunsDeadLettered: 1 }]);
+  const messages = await aws.sqs.deadLetters();
+  expect(messages).toBeGreaterThan(0);
+
+  isPoison = false;
+  expect(await stack.api("POST", "/redrive", {})).toEqual({ runs: 1, messages });
+  await stack.settle();
+  expect(await orders.run(run)).toMatchObject({ deadLettered: false, status: "success" });
+  expect(await aws.sqs.deadLetters()).toBe(0);
+  expect(remote.calls("/first")).toHaveLength(1);
+  expect(new Set(remote.calls("/second").map(({ headers }) => headers["idempotency-key"])).size).toBe(1);
+});
+
+test("a message that cannot be read is dead-lettered after five deliveries", async () => {
+  const { aws, stack } = await rehearse({ expectFaults: true });
+  const { id } = aws.template.all("AWS::SQS::Queue").find((queue) => queue.id.includes("StepsQueue"));
+  await aws.sqs.send(id, "not JSON");
+  for (let delivery = 0; delivery <= 5; delivery++) await aws.skip("90m");
+  expect(stack.logged("engine.fault")).toHaveLength(5);
+  expect(await aws.sqs.deadLetters()).toBe(1);
+});

@@ -1,0 +1,25 @@
+// Plays Lambda's Node runtime: loads a bundle, and runs one invocation at a time, at the time that it is told.
+import { pathToFileURL } from "node:url";
+
+let now = Number(process.argv[2]);
+const RealDate = Date;
+globalThis.Date = new Proxy(RealDate, {
+  construct: (_, parts, target) => Reflect.construct(RealDate, parts.length > 0 ? parts : [now], target),
+});
+RealDate.now = () => now;
+
+const [file, name] = process.env._HANDLER.split(".");
+const bundle = await import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${file}.mjs`));
+
+process.on("message", async ({ event, at, timeoutMs, trace }) => {
+  now = at;
+  process.env._X_AMZN_TRACE_ID = trace;
+  const deadline = performance.now() + timeoutMs;
+  const context = { getRemainingTimeInMillis: () => Math.floor(deadline - performance.now()) };
+  const outcome = await bundle[name](event, context).then(
+    (result) => ({ result }),
+    (error) => ({ error: String(error.stack) }),
+  );
+  // On the same stream as the log, so that every line has arrived by then.
+  process.stdout.write(`${JSON.stringify({ outcome })}\n`);
+});

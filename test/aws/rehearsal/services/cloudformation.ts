@@ -1,0 +1,34 @@
+import { arn, STACK, type Template } from "../template.ts";
+import type { AwsRequest, Service } from "./service.ts";
+
+/** As much of CloudFormation as the command line asks: a stack's outputs. */
+export class CloudFormation implements Service {
+  constructor(private readonly template: Template) {}
+
+  read({ body }: AwsRequest) {
+    const { Action, StackName } = Object.fromEntries(new URLSearchParams(body.toString()));
+    const outputs = Object.entries(this.template.outputs()).map(
+      ([key, value]) => `<member><OutputKey>${key}</OutputKey><OutputValue>${value}</OutputValue></member>`,
+    );
+    const stacks = `<Stacks><member><StackName>${STACK}</StackName><Outputs>${outputs.join("")}</Outputs></member></Stacks>`;
+    const found = xml(200, `<${Action}Response><${Action}Result>${stacks}</${Action}Result></${Action}Response>`);
+    return {
+      name: Action,
+      needs: [{ action: `cloudformation:${Action}`, resource: arn("cloudformation", `stack/${StackName}/1`) }],
+      perform: async () =>
+        StackName === STACK ? found : error(400, "ValidationError", `Stack with id ${StackName} does not exist`),
+    };
+  }
+
+  refusal(reason: string) {
+    return reason === "denied" ? error(403, "AccessDenied", "Not authorized") : error(400, "Throttling", "Slow down");
+  }
+}
+
+function error(status: number, code: string, message: string) {
+  return xml(status, `<ErrorResponse><Error><Code>${code}</Code><Message>${message}</Message></Error></ErrorResponse>`);
+}
+
+function xml(status: number, body: string) {
+  return { status, headers: { "content-type": "text/xml" }, body };
+}

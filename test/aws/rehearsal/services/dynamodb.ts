@@ -1,0 +1,70 @@
+import { arn, type Resource, type Template } from "../template.ts";
+import { writeUsage } from "./capacity.ts";
+import { callJson } from "./forward.ts";
+import { type AwsRequest, json, jsonRefusal, readJsonCall, type Service } from "./service.ts";
+
+/** DynamoDB Local, with a meter in front of it. */
+export class DynamoDb implements Service {
+  readonly refusal = jsonRefusal;
+  private readonly table: Resource;
+  private readonly tableName: string;
+
+  constructor(
+    private readonly upstream: string,
+    template: Template,
+  ) {
+    [this.table] = template.all("AWS::DynamoDB::Table");
+    this.tableName = template.attributes(this.table.id).Ref;
+  }
+
+  async create() {
+    const { KeySchema, AttributeDefinitions, GlobalSecondaryIndexes, BillingMode, TimeToLiveSpecification } =
+      this.table;
+    await this.must("CreateTable", { KeySchema, AttributeDefinitions, GlobalSecondaryIndexes, BillingMode });
+    await this.must("UpdateTimeToLive", { TimeToLiveSpecification });
+  }
+
+  close() {
+    return this.must("DeleteTable", {});
+  }
+
+  read(request: AwsRequest) {
+    const { name, input } = readJsonCall(request);
+    const table = input.TableName ?? Object.keys(input.RequestItems)[0];
+    const resource = arn("dynamodb", `table/${table}${input.IndexName ? `/index/${input.IndexName}` : ""}`);
+    return {
+      name,
+      needs: [{ action: `dynamodb:${name}`, resource }],
+      perform: ({ partly }) =>
+        name === "PutItem" || name === "DeleteItem" ? this.write(name, input) : this.fetch(name, input, partly),
+    };
+  }
+
+  private async write(name: string, input) {
+    const { status, output } = await this.call(name, { ...input, ReturnValues: "ALL_OLD" });
+    if (status === 200) return { ...json({}), usage: writeUsage(this.table, output.Attributes, input.Item) };
+    // A write that fails its condition is billed too, though no index is touched.
+    const kept = output.Item ?? input.Item;
+    return { ...json(output, status), usage: writeUsage(this.table, kept, kept) };
+  }
+
+  private async fetch(name: string, input, partly: boolean) {
+    const batch = input.RequestItems?.[this.tableName];
+    const undone = partly ? batch.Keys.splice(Math.ceil(batch.Keys.length / 2)) : [];
+    const { status, output } = await this.call(name, { ...input, ReturnConsumedCapacity: "TOTAL" });
+    if (undone.length > 0) output.UnprocessedKeys = { [this.tableName]: { ...batch, Keys: undone } };
+    // DynamoDB Local bills nothing for finding nothing.
+    const least = batch ? batch.Keys.length : input.ConsistentRead ? 1 : 0.5;
+    const readUnits = Math.max(least, [output.ConsumedCapacity].flat()[0]?.CapacityUnits ?? 0);
+    return { ...json(output, status), usage: { readUnits } };
+  }
+
+  private call(name: string, input: object) {
+    return callJson(this.upstream, `DynamoDB_20120810.${name}`, input);
+  }
+
+  private async must(name: string, input: object) {
+    const { status, output } = await this.call(name, { TableName: this.tableName, ...input });
+    if (status !== 200) throw new Error(`${name}: ${JSON.stringify(output)}`);
+  }
+}
