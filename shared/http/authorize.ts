@@ -3,7 +3,8 @@ import type { HttpRequest } from "../definition/definition.ts";
 import { type Answer, exchange, type Transport } from "./exchange.ts";
 import { headerValue } from "./headers.ts";
 import { tokenSource } from "./oauth.ts";
-import { type Message, markUnsent } from "./prepare.ts";
+import type { Message } from "./prepare.ts";
+import { markUnsent } from "./unsent.ts";
 
 /** Sends a message with the OAuth token that its request asks for. A 401 renews the token and sends again, once. */
 export async function sendAuthorized<Body>(

@@ -10,8 +10,9 @@ import { codingsOf } from "./formats/compression.ts";
 import { parseContentType } from "./formats/content-type.ts";
 import { headerOf } from "./headers.ts";
 import { judge } from "./judge.ts";
-import { markUnsent, prepare } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
 import { isSuccess } from "./status.ts";
+import { markUnsent } from "./unsent.ts";
 
 /** An answer that reports an error is small. One that is larger than this is judged without its body. */
 const PEEK_BYTES = 256 * 1024;

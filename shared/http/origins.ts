@@ -1,5 +1,6 @@
 import type { CallContext } from "../actions/action.ts";
-import type { Definition, HttpRequest } from "../definition/definition.ts";
+import type { Definition } from "../definition/definition.ts";
+import { requestsOf } from "../definition/references.ts";
 import { orFailure } from "../values/failure.ts";
 import { namedOrigin } from "./url.ts";
 
@@ -24,7 +25,7 @@ export async function isNamedOrigin(origin: string, { definition, scope }: CallC
 
 async function originsOf(definition: Definition): Promise<Origins> {
   const origins: Origins = { fixed: new Set(), bySecret: [] };
-  const templates = requestsOf(definition).flatMap(({ url, auth }) =>
+  const templates = [...requestsOf(definition)].flatMap(([, { url, auth }]) =>
     auth?.oauth2 ? [url, auth.oauth2.tokenUrl] : url,
   );
   for (const template of new Set(templates)) {
@@ -34,14 +35,4 @@ async function originsOf(definition: Definition): Promise<Origins> {
     else if (origin) origins.bySecret.push(template);
   }
   return origins;
-}
-
-function requestsOf({ trigger, steps, notify }: Definition): HttpRequest[] {
-  return [
-    trigger.type === "poll" ? trigger.request : undefined,
-    ...steps.map(({ action }) =>
-      action.type === "http" ? action.config : action.type === "write" ? action.config.download : undefined,
-    ),
-    notify?.http,
-  ].filter((request) => request !== undefined);
 }

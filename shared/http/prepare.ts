@@ -2,8 +2,8 @@ import { unescape as percentDecode } from "node:querystring";
 import type { ActionContext, CallContext } from "../actions/action.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { render, renderText } from "../definition/template.ts";
-import { Failure } from "../values/failure.ts";
 import type { JsonObject } from "../values/json.ts";
+import { parseQuery } from "./formats/form.ts";
 import { basicAuthorization, DEFAULT_HEADERS, renderHeaders } from "./headers.ts";
 import { type Payload, renderPayload } from "./payload.ts";
 import { appendQuery, renderUrl } from "./url.ts";
@@ -21,11 +21,8 @@ export interface Message {
 export async function prepare(request: HttpRequest, context: CallContext | ActionContext): Promise<Message> {
   const { scope, masker } = context;
   const url = await renderUrl(request.url, scope);
-  if (request.query) {
-    const query = (await render(request.query, scope)) as JsonObject;
-    masker.learn(query);
-    appendQuery(url, query);
-  }
+  if (request.query) appendQuery(url, (await render(request.query, scope)) as JsonObject);
+  if (url.search) masker.learn(parseQuery(url.search));
 
   const headers: Record<string, string> = { ...DEFAULT_HEADERS };
   if ("idempotencyKey" in context) headers["idempotency-key"] = context.idempotencyKey;
@@ -45,9 +42,4 @@ export async function prepare(request: HttpRequest, context: CallContext | Actio
 
   const payload = await renderPayload(request, headers["content-type"], context);
   return { url, method: request.method, headers, payload, abroad: false };
-}
-
-/** For work that comes before the request itself, so that even an unrepeatable step may try again if it fails. */
-export function markUnsent(error: unknown): never {
-  throw error instanceof Failure ? new Failure(error.kind, error.message, { ...error.details, unsent: true }) : error;
 }

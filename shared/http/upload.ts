@@ -11,6 +11,7 @@ import { Failure } from "../values/failure.ts";
 import { toText } from "../values/json.ts";
 import { headerValue } from "./headers.ts";
 import type { Payload } from "./payload.ts";
+import { markUnsent } from "./unsent.ts";
 
 interface ItemFile extends Upload {
   name: string;
@@ -56,7 +57,7 @@ function itemFile(context: CallContext | ActionContext): ItemFile {
     // The file's bytes are sent as they are, so nothing is known about its charset.
     contentType: getMimeType(name.toLowerCase())?.split(";")[0] ?? "application/octet-stream",
     size: context.file.size,
-    open: async () => (await readItemFile(context)).stream,
+    open: async () => (await readItemFile(context).catch(markUnsent)).stream,
   };
 }
 

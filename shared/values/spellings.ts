@@ -2,6 +2,8 @@
 const MIN_LENGTH = 4;
 /** A private key as one pattern would be too large to compile. */
 const MAX_PIECE = 256;
+/** Each symbol makes a pattern slower to compile. No real credential has more, but a field named `token` may. */
+const MAX_SYMBOLS = 400;
 
 const SHORT_ESCAPES: Record<string, string[]> = {
   " ": ["\\+"],
@@ -20,7 +22,7 @@ export class Spellings {
   private readonly fixed: string[];
   /** The longest stretch that no escaping changes. Most texts lack it, and then no pattern is ever compiled. */
   private readonly anchor: string;
-  private patterns: RegExp[] | undefined;
+  private patterns: (RegExp | string)[] | undefined;
 
   constructor(private readonly secret: string) {
     this.fixed = secret.length < MIN_LENGTH ? [] : [...new Set(encodingsOf(Buffer.from(secret)))];
@@ -30,8 +32,8 @@ export class Spellings {
   replace(text: string, mask: string): string {
     let result = text;
     if (result.includes(this.anchor)) {
-      this.patterns ??= piecesOf([...this.secret]).map(patternFor);
-      for (const pattern of this.patterns) result = result.replace(pattern, mask);
+      this.patterns ??= patternsFor(this.secret);
+      for (const pattern of this.patterns) result = result.replaceAll(pattern, mask);
     }
     for (const spelling of this.fixed) if (result.includes(spelling)) result = result.replaceAll(spelling, mask);
     return result;
@@ -57,6 +59,19 @@ function base64Of(bytes: Buffer, offset: number): string {
   return digits.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
 }
 
+function patternsFor(secret: string): (RegExp | string)[] {
+  if (secret.replace(/[a-zA-Z0-9]/g, "").length > MAX_SYMBOLS) {
+    return [JSON.stringify(secret).slice(1, -1), percentEncode(secret), secret];
+  }
+  // One pattern that let each backslash be single or double would take for ever on a run of them.
+  const forms = new Set([secret.replaceAll("\\", "\\\\"), secret]);
+  return [...forms].flatMap((form) => piecesOf([...form]).map(patternFor));
+}
+
+function percentEncode(text: string): string {
+  return encodeURIComponent(Buffer.from(text).toString());
+}
+
 function piecesOf(chars: string[]): string[][] {
   const count = Math.ceil(chars.length / MAX_PIECE);
   const edge = (index: number): number => Math.round((index * chars.length) / count);
@@ -79,7 +94,7 @@ function charPattern(char: string): string {
     units.map((hex) => `\\\\u${eitherCase(hex)}`).join(""),
     `&#0{0,3}${code};|&#x0{0,3}${eitherCase(code.toString(16))};`,
     ...(SHORT_ESCAPES[char] ?? []),
-    `${'"/\\'.includes(char) ? "\\\\?" : ""}${units.map((hex) => `\\u${hex}`).join("")}`,
+    `${'"/'.includes(char) ? "\\\\?" : ""}${units.map((hex) => `\\u${hex}`).join("")}`,
   ].join("|")})`;
 }
 

@@ -105,3 +105,11 @@ test("a flood of token fields pushes out neither a secret nor what is learned af
   masker.learn({ authorization: "Bearer the-late-one" });
   expect(masker.text("the-stored-secret the-late-one")).toBe("*** ***");
 });
+
+test("a field full of symbols is hidden without a pattern that never finishes", () => {
+  const masker = new Masker([]);
+  const tokens = [`${"\\".repeat(60)}!`, "é/%".repeat(1000)];
+  masker.learn({ tokens });
+  expect(tokens.map((token) => masker.text(JSON.stringify(token)))).toEqual(['"***"', '"***"']);
+  expect(masker.text("\\".repeat(1000))).toHaveLength(1000);
+});

@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { runNow } from "../../shared/engine/triggers/run-now.ts";
+import { wake } from "../../shared/engine/wake.ts";
 import { Remote } from "../support/remote.ts";
 import { START, setUp } from "../support/server.ts";
 
@@ -62,7 +64,7 @@ test("an item dated in the future does not carry the cursor past the present", a
   const rows = [{ id: "ahead", date: at(13) }];
   remote.on("/source", since(rows));
   await apply(BY_DATE);
-  rows.push({ id: "now", date: at(0.05) });
+  rows.push({ id: "now", date: at(0) });
   await server.advance("10m");
   expect(ran()).toEqual(["ahead", "now"]);
 });
@@ -126,6 +128,74 @@ test("250 new items, 100 a page, are 250 runs", async () => {
   remote.on("/source", paged(range(250), 100));
   await apply();
   expect(ran()).toEqual(range(250));
+});
+
+test("ten pages of backlog, with time for three an invocation, are finished in four", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", withIds(), paged(range(20), 2));
+  await apply({ newestFirst: true });
+  const pages = () => remote.calls("/source").length - 1;
+  const threePages = (before = pages()) => ({ timeLeftMs: () => 60_000, isSpent: () => pages() - before >= 3 });
+  // The test delivers the trigger's wake-ups itself, each to an invocation that is short of time.
+  const held = [];
+  const { host } = server;
+  const isForTrigger = ({ key }) => key.partition.startsWith("trigger#");
+  const send = host.queue.send.bind(host.queue);
+  vi.spyOn(host.queue, "send").mockImplementation((wakes) => {
+    held.push(...wakes.filter((one) => isForTrigger(one) && one.delayMs === 0));
+    return send(wakes.filter((one) => !isForTrigger(one)));
+  });
+
+  await runNow(host, "test", {}, threePages());
+  const progress = [pages()];
+  while (held.length > 0) {
+    await wake(host, held.shift().key, threePages());
+    progress.push(pages());
+  }
+  await server.settle();
+  expect([progress, ran()]).toEqual([[3, 6, 9, 10], range(20)]);
+});
+
+test("pages that a failed poll did not reach are read by the next, newest first or not", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const source = paged(range(9), 3);
+  remote.on("/source", withIds(), source, source, 500, source);
+  await apply({ newestFirst: true });
+  await server.advance("10m");
+  expect(ran()).toEqual(range(9));
+  const before = remote.calls("/source").length;
+  await server.advance("5m");
+  expect(remote.calls("/source")).toHaveLength(before + 1);
+});
+
+test("a baseline may end on a page where items finds nothing", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const edges = [{ node: { id: "old" } }];
+  remote.on("/source", ({ query }) => ({ json: query.after ? { edges: [] } : { edges, next: "?after=1" } }));
+  await apply({ firstPoll: "baseline", items: "body.edges.node", next: "body.next" });
+  edges.push({ node: { id: "new" } });
+  await server.advance("5m");
+  expect(ran()).toEqual(["new"]);
+});
+
+test("another request keeps the known keys, and another key takes a new baseline", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", ({ query }) => withIds(...range(Number(query.count))));
+  await apply({ request: { query: { count: 1 } } });
+  await apply({ request: { query: { count: 2 } } });
+  await server.advance("5m");
+  await apply({ request: { query: { count: 3 } }, key: '"k" & item.id' });
+  await server.advance("10m");
+  expect(ran()).toEqual([0, 1]);
+});
+
+test("an item without a key fails once and holds up no other", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", { json: [{ id: 1 }, { name: "no id" }, { id: 2 }] });
+  const automation = await apply({ key: "item.id" });
+  await server.advance("10m");
+  expect(ran()).toEqual([1, 2]);
+  expect(await automation.runs({ status: "failure" })).toMatchObject([{ error: { kind: "invalid" } }]);
 });
 
 test("page numbers count up until a page is empty", async () => {

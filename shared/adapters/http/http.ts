@@ -1,5 +1,6 @@
 import { isIP, type LookupFunction } from "node:net";
-import { Agent, buildConnector } from "undici";
+import buildConnector from "undici/lib/core/connect.js";
+import Agent from "undici/lib/dispatcher/agent.js";
 import type { Http } from "../../ports/http.ts";
 import { SECOND } from "../../values/duration.ts";
 import { type AllowPrivate, resolveAllowed } from "../address-guard.ts";

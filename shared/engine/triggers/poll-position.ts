@@ -41,7 +41,7 @@ export function newReading(firing: string, startedAt: number): Reading {
 export function positionFor(trigger: PollTrigger, { input }: Version, saved: PollPosition | undefined): PollPosition {
   // As written, so that no new default resets it. A longer timeout is still the same request.
   const written = (input as { trigger: { request: JsonObject } }).trigger.request;
-  const asked = [{ ...written, timeout: null }, trigger.items, trigger.cursor, trigger.next];
+  const asked = [{ ...written, timeout: null }, trigger.format, trigger.items, trigger.cursor, trigger.next];
   const [request, key] = [digest([canonicalJson(asked)], 8), digest([trigger.key ?? ""], 8)];
   if (!saved) return { request, key, stage: "first", pass: 0 };
   if (saved.request === request && saved.key === key) return saved;

@@ -71,7 +71,8 @@ export class PollReader {
       cursor: jsonOf(cursor),
       next: jsonOf(next) as NextPage | undefined,
       etag,
-      baselined: stage === "following",
+      // Once `items` has worked on one page, it is no typing error that it finds nothing on the last.
+      baselined: stage === "following" || next !== undefined,
     };
   }
 

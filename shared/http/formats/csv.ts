@@ -3,6 +3,9 @@ import { Failure } from "../../values/failure.ts";
 import type { JsonObject } from "../../values/json.ts";
 import { groupFields } from "./form.ts";
 
+/** A row can be two bytes of text and still a hundred in memory. */
+const MAX_ROWS = 250_000;
+const MAX_COLUMNS = 16_384;
 const DELIMITERS = [",", ";", "\t", "|"];
 
 /** One object for each row, named by the first. Every value stays text, so 007 and a 19-digit id keep their digits. */
@@ -11,18 +14,29 @@ export function parseCsv(text: string): JsonObject[] {
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(text)?.[1];
   const delimiter = declared ?? delimiterOf(text);
   let names: string[] | undefined;
+  let count = 0;
   const rows: JsonObject[] = [];
   const take = (cells: string[], line: number): void => {
-    if (cells.every((cell) => cell.trim() === "")) return;
-    if (names) rows.push(rowOf(names, cells, line));
-    else names = cells.map((cell) => cell.trim());
+    if (count++ > MAX_ROWS || cells.length > MAX_COLUMNS) {
+      throw new Failure("invalid", `CSV beyond the limit of ${MAX_ROWS} rows or ${MAX_COLUMNS} columns`);
+    }
+    // Spreadsheets pad with empty rows, and with empty, unnamed columns.
+    const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
+    if (filled === 0) return;
+    if (!names) names = cells.slice(0, filled).map((cell) => cell.trim());
+    else if (filled <= names.length && cells.length >= names.length) rows.push(rowOf(names, cells));
+    else {
+      const counts = `line ${line} has ${cells.length} fields and the header has ${names.length}`;
+      throw new Failure("invalid", `not valid CSV: ${counts}. The first line must name the columns`);
+    }
   };
   try {
-    parse(text, {
+    parse(withoutEmptyTail(text, delimiter), {
       delimiter,
       record_delimiter: ["\r\n", "\n", "\r"],
       from_line: declared ? 2 : 1,
       trim: true,
+      skip_empty_lines: true,
       relax_quotes: true,
       relax_column_count: true,
       on_record: (cells, { lines }) => void take(cells, lines),
@@ -35,19 +49,28 @@ export function parseCsv(text: string): JsonObject[] {
 
 /** The header decides, since names seldom hold a delimiter, while values hold decimal commas. */
 function delimiterOf(text: string): string {
-  const header = /^.*\S.*/m.exec(text.slice(0, 64 * 1024).replace(/"[^"]*"/g, "x"))?.[0] ?? "";
+  const [header = "", ...rest] =
+    text
+      .slice(0, 64 * 1024)
+      .replace(/"[^"]*"/g, "x")
+      .match(/^.*\S.*/gm) ?? [];
   const count = (delimiter: string): number => header.split(delimiter).length;
-  return DELIMITERS.reduce((best, delimiter) => (count(delimiter) > count(best) ? delimiter : best));
+  const best = DELIMITERS.reduce((best, delimiter) => (count(delimiter) > count(best) ? delimiter : best));
+  if (count(best) > 1 || rest.length < 2) return best;
+  // A title above a table must not pass for the header of a single column.
+  return DELIMITERS.find((delimiter) => rest.slice(-3, -1).every((line) => line.includes(delimiter))) ?? best;
 }
 
-function rowOf(names: string[], cells: string[], line: number): JsonObject {
-  // Spreadsheets pad rows with empty, unnamed columns.
-  const width = names.findLastIndex((name) => name !== "") + 1;
-  const filled = cells.findLastIndex((cell) => cell !== "") + 1;
-  if (filled > width || cells.length < width) {
-    const counts = `line ${line} has ${Math.max(filled, Math.min(cells.length, width))} fields and the header has ${width}`;
-    throw new Failure("invalid", `not valid CSV: ${counts}. The first line must name the columns`);
+/** Excel can leave a million rows of nothing but delimiters at the end. */
+function withoutEmptyTail(text: string, delimiter: string): string {
+  let cut = text.length;
+  for (let at = cut - 1; at >= 0 && `${delimiter} \r\n`.includes(text[at] as string); at--) {
+    if (text[at] === "\n" || text[at] === "\r") cut = at;
   }
-  const fields = cells.slice(0, width).map((cell, index): [string, string] => [names[index] as string, cell]);
+  return text.slice(0, cut);
+}
+
+function rowOf(names: string[], cells: string[]): JsonObject {
+  const fields = names.map((name, index): [string, string] => [name, cells[index] as string]);
   return groupFields(fields.filter(([name, cell]) => name !== "" || cell !== ""));
 }

@@ -1,7 +1,7 @@
 import { type AtomFeed, type JsonFeed, parseFeed, type RdfFeed, type RssFeed } from "feedsmith";
 import { Failure } from "../../values/failure.ts";
 import type { Json, JsonObject } from "../../values/json.ts";
-import { refuseEntities } from "./xml.ts";
+import { refuseBombs } from "./xml.ts";
 
 export type Feed = { title: string | null; entries: JsonObject[] };
 
@@ -34,7 +34,7 @@ function entriesOf(source: string | JsonObject): { title?: string; entries?: Ent
 
 function parse(source: string | JsonObject): ReturnType<typeof parseFeed<string>> {
   if (typeof source === "string") {
-    refuseEntities(source);
+    refuseBombs(source);
     // The parser forgives what real feeds get wrong, such as a bare &. It must not forgive half a feed.
     if (!/<\/(\w+:)?(rss|feed|RDF)\s*>/i.test(source)) throw new Failure("invalid", "not a complete RSS or Atom feed");
   }

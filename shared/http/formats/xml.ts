@@ -2,6 +2,9 @@ import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { Failure } from "../../values/failure.ts";
 import { type Json, MAX_NESTING } from "../../values/json.ts";
 
+/** Tags, attributes and references. Each can be four bytes of text and still hundreds in memory. */
+const MAX_MARKUP = 1_000_000;
+
 const parser = new XMLParser({
   // Every value stays text, so 007 and a 19-digit id keep their digits.
   parseTagValue: false,
@@ -18,7 +21,7 @@ const parser = new XMLParser({
 
 /** Elements by name, a repeated element as a list, attributes as `@name`, and the text beside them as `#text`. */
 export function parseXml(text: string): Json {
-  refuseEntities(text);
+  refuseBombs(text);
   const verdict = XMLValidator.validate(text.trimStart());
   if (verdict !== true) {
     throw new Failure("invalid", `not valid XML at line ${verdict.err.line}: ${verdict.err.msg.slice(0, 120)}`);
@@ -32,8 +35,13 @@ export function parseXml(text: string): Json {
   }
 }
 
-/** A document's own entities can unfold into gigabytes or name local files, and no API needs them. */
-export function refuseEntities(text: string): void {
+export function refuseBombs(text: string): void {
+  const markup = /[<&]|=\s*["']/g;
+  for (let count = 0; markup.test(text); count++) {
+    if (count === MAX_MARKUP)
+      throw new Failure("invalid", `XML beyond the limit of ${MAX_MARKUP} tags, attributes and references`);
+  }
+  // A document's own entities can unfold into gigabytes or name local files, and no API needs them.
   const doctype = text.indexOf("<!DOCTYPE");
   if (doctype >= 0 && text.includes("<!ENTITY", doctype)) {
     throw new Failure("invalid", "XML that defines entities of its own, which are never expanded");

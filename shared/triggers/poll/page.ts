@@ -39,6 +39,9 @@ export interface Page {
   etag: string | undefined;
 }
 
+/** Each costs a key and a look-up, and all of a page must fit one invocation. */
+const MAX_ITEMS = 250_000;
+
 const EMPTY: Page = { items: [], keyedByChange: false, cursor: undefined, next: undefined, etag: undefined };
 
 /** Fetches and reads one page. A source that cannot be read is a `Failure`, never an empty page. */
@@ -68,6 +71,12 @@ export async function readPage(
 
   const scope = { ...context.scope, status, headers, body: source.body };
   const list = await listOf(trigger, source, scope, { baselined: at.baselined, host: to.url.host }, context);
+  if (list && list.length > MAX_ITEMS) {
+    throw new Failure(
+      "invalid",
+      `The answer from ${to.url.host} holds more items than the limit of ${MAX_ITEMS} a page`,
+    );
+  }
   const keyedByChange = !list && trigger.key === undefined;
   const items: Page["items"] = [];
   for (const item of list ?? [source.body]) {

@@ -12,7 +12,7 @@ export interface Source {
 }
 
 /** The name of the first element, past the declaration, comments and doctype. */
-const ROOT_ELEMENT = /^\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*|<!DOCTYPE[^>]*>\s*){0,20}?<(?:\w+:)?(\w+)/is;
+const ROOT_ELEMENT = /^\s*(?:<\?[^>]*>\s*|<!--(?:(?!-->).)*-->\s*|<!DOCTYPE[^>]*>\s*){0,20}?<(?:\w+:)?(\w+)/is;
 
 /** Reads what a poll fetched. A failure's message completes "The answer is ...". */
 export async function readSource(
