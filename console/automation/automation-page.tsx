@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { api } from "../api/client.ts";
 import { type Automation, outlineOf, type Run } from "../api/resources.ts";
 import { DefinitionTab } from "../editor/definition-tab.tsx";
+import { recentRuns } from "../live/recent-runs.ts";
 import { useNow } from "../live/server-time.ts";
 import { useLive } from "../live/use-live.ts";
 import { links, type RunFilter, type Tab } from "../navigation/routes.ts";
@@ -10,7 +11,7 @@ import { LinkTabs } from "../ui/link-tabs.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { PageHeader } from "../ui/page-header.tsx";
 import { VerdictCard } from "../ui/verdict-card.tsx";
-import { automationLook, automationVerdict, RECENT_RUNS } from "../words/automation-verdict.ts";
+import { automationLook, automationVerdict } from "../words/automation-verdict.ts";
 import { AutomationFacts } from "./automation-facts.tsx";
 import { HistoryList } from "./history-list.tsx";
 import { PenaltyCard } from "./penalty-card.tsx";
@@ -20,7 +21,7 @@ import { RunNowDialog } from "./run-now-dialog.tsx";
 import { StateButton } from "./state-button.tsx";
 
 export function AutomationPage({ id, tab, filter }: { id: string; tab: Tab; filter: RunFilter }): JSX.Element {
-  const live = useLive(() => Promise.all([api.automation(id), api.runs(id, { limit: RECENT_RUNS })]), [id]);
+  const live = useLive(() => Promise.all([api.automation(id), recentRuns(id)]), [id]);
   const tabs = [
     { text: "Runs", href: links.automation(id), current: tab === "runs", shortcut: "1" },
     { text: "History", href: links.history(id), current: tab === "history", shortcut: "2" },
@@ -28,7 +29,7 @@ export function AutomationPage({ id, tab, filter }: { id: string; tab: Tab; filt
   ];
   return (
     <Loaded live={live}>
-      {([automation, { items: recent }]) => (
+      {([automation, recent]) => (
         <>
           <Header automation={automation} recent={recent} />
           <LinkTabs label="Views" kind="tabs" tabs={tabs} />

@@ -33,7 +33,7 @@ export function PointsChart({ id, entries, delayed }: Props): JSX.Element {
   const dots = entries.map(({ at, points }) => ({
     x: Math.min(100, ((Date.parse(at) - start) / (now - start)) * 100),
     y: heightOf(points),
-    level: levelOf(points),
+    colour: points > 0 ? `level-${levelOf(points)}` : "no-points",
   }));
   const line = `M${dots[0]?.x ?? 0} 100${dots.map(({ x, y }) => `H${x}V${y}`).join("")}H100`;
 
@@ -74,12 +74,8 @@ export function PointsChart({ id, entries, delayed }: Props): JSX.Element {
           <path class="area" d={`${line}V100z`} />
           <path class="line" d={line} />
         </svg>
-        {dots.map(({ x, y, level }, at) => (
-          <i
-            key={at}
-            class={`level-${level} ${at === index ? "picked" : ""}`}
-            style={{ left: `${x}%`, top: `${y}%` }}
-          />
+        {dots.map(({ x, y, colour }, at) => (
+          <i key={at} class={`${colour} ${at === index ? "picked" : ""}`} style={{ left: `${x}%`, top: `${y}%` }} />
         ))}
       </div>
       <div class="axis">

@@ -42,7 +42,7 @@ export function RunList({ automation, filter }: { automation: Automation; filter
           </Button>
         )}
         <SearchBox
-          label="Find by label"
+          label="Find by exact label"
           value={filter.label ?? ""}
           onSearch={(label) => location.replace(links.automation(id, { ...filter, label }))}
         />

@@ -17,7 +17,11 @@ export async function syncTime(): Promise<Info> {
   return info;
 }
 
-/** The server's time. The browser's own clock may be days from it. */
+/** The browser's own clock may be days from it. */
+export function serverTime(): number {
+  return now.value;
+}
+
 export function useNow(): number {
   return useStore(now);
 }

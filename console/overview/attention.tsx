@@ -52,8 +52,8 @@ function AllWell({ everyRunSeen }: { everyRunSeen: boolean }): JSX.Element {
   return (
     <p class="notice good">
       <Icon name="check" />
-      Nothing needs attention. Every automation is active, with no penalty points, and no recent run{" "}
-      {!everyRunSeen && "of those below "}has failed.
+      Nothing needs attention. Every automation is active at 0 points, and{" "}
+      {everyRunSeen ? "none" : "none of those below"} has a recent failure outstanding.
     </p>
   );
 }

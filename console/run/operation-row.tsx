@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { stringifyJson } from "../../shared/values/json.ts";
+import { isJsonObject, stringifyJson } from "../../shared/values/json.ts";
 import type { Operation } from "../api/resources.ts";
 import { Badge } from "../ui/badge.tsx";
 import { CauseLine } from "../ui/cause-line.tsx";
@@ -35,12 +35,7 @@ export function OperationRow({ operation, withStep, openAtFirst = false }: Props
         {withStep && <strong>{step}</strong>}
         {element !== null && <span class="tag">#{element}</span>}
         {file !== null && <bdi class="file">{file}</bdi>}
-        <span class="preview">
-          {!open &&
-            (error
-              ? error.message
-              : file === null && hasOutput && <code>{stringifyJson(output).slice(0, PREVIEW_LENGTH)}</code>)}
-        </span>
+        <span class="preview">{!open && <Preview operation={operation} />}</span>
         <span class="attempts">
           {attempts > 0 && plural(attempts, "attempt")}
           {nextAttemptAt && (
@@ -57,9 +52,17 @@ export function OperationRow({ operation, withStep, openAtFirst = false }: Props
         </p>
       )}
       {open && hasOutput && <JsonView value={output} what="output" />}
-      {open && !error && !hasOutput && (
-        <p class="muted">{status === "blocked" ? "Something it needs failed." : "No output."}</p>
-      )}
+      {open && !error && !hasOutput && <p class="muted">No output.</p>}
     </details>
   );
+}
+
+function Preview({ operation: { status, file, error, output } }: { operation: Operation }): JSX.Element | null {
+  if (error) return <bdi>{error.message}</bdi>;
+  if (status === "blocked") return <span>Something it needs failed</span>;
+  if (file !== null || output === null) return null;
+  // Of an HTTP answer, the headers would fill the line and say the least.
+  const isAnswer = isJsonObject(output) && typeof output.status === "number" && "headers" in output;
+  const text = isAnswer ? `${output.status} ${stringifyJson(output.body)}` : stringifyJson(output);
+  return <code>{text.slice(0, PREVIEW_LENGTH)}</code>;
 }

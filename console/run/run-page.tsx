@@ -16,6 +16,7 @@ import { Chain } from "./chain.tsx";
 import { RunActions } from "./run-actions.tsx";
 import { RunFacts } from "./run-facts.tsx";
 import { RunLog } from "./run-log.tsx";
+import { StepTotals } from "./step-totals.tsx";
 import { Steps } from "./steps.tsx";
 
 /** Up to this many operations are shown under their steps. More make a log, in pages. */
@@ -38,20 +39,23 @@ export function RunPage({ id, runId, status }: { id: string; runId: string; stat
           <div class="columns">
             <div class="stack">
               {total(run.counts) > FEW_OPERATIONS ? (
-                <RunLog id={id} run={run} status={status} />
+                <>
+                  <StepTotals run={run} />
+                  <RunLog id={id} run={run} status={status} />
+                </>
               ) : (
                 <Steps id={id} run={run} limit={FEW_OPERATIONS} />
               )}
-            </div>
-            <div class="stack">
-              <RunFacts run={run} />
-              {(run.chain.length > 1 || run.retryAt) && <Chain id={id} run={run} />}
               {run.item !== null && (
                 <section class="card" aria-label="Item">
                   <h2 class="card-header">Item</h2>
                   <JsonView value={run.item} what="item" />
                 </section>
               )}
+            </div>
+            <div class="stack">
+              <RunFacts run={run} />
+              {(run.chain.length > 1 || run.retryAt) && <Chain id={id} run={run} />}
             </div>
           </div>
         </>

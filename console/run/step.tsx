@@ -2,13 +2,9 @@ import type { JSX } from "preact";
 import type { Operation, RunDetail } from "../api/resources.ts";
 import { DialogButton } from "../ui/dialog-button.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { LOOKS, type Look } from "../words/statuses.ts";
+import { stepLook } from "../words/step-look.ts";
 import { OperationRow, operationKey } from "./operation-row.tsx";
 import { canRetry, RetryDialog } from "./retry-dialog.tsx";
-
-const WORST_FIRST: Operation["status"][] = ["failure", "pending", "blocked", "success", "skipped"];
-const NOT_STARTED: Look = { text: "Not started", tone: "quiet", icon: "dashed" };
-const LEFT_OUT: Look = { text: "Left out: an earlier run of this chain did it", tone: "quiet", icon: "check" };
 
 interface Props {
   id: string;
@@ -18,9 +14,7 @@ interface Props {
 }
 
 export function Step({ id, run, step, operations }: Props): JSX.Element {
-  const worst = WORST_FIRST.find((status) => operations.some((operation) => operation.status === status));
-  const planned = run.status === "running" || run.status === "success" || run.counts.failure > 0;
-  const look = worst ? LOOKS[worst] : run.retryNumber > 0 && planned ? LEFT_OUT : NOT_STARTED;
+  const look = stepLook(run, step.counts);
   return (
     <li class={`step ${look.tone}`} aria-label={step.id}>
       <Icon name={look.icon} />

@@ -1,20 +1,18 @@
 import { STOP_POINTS } from "../../shared/rules/penalty.ts";
 import { SECOND } from "../../shared/values/duration.ts";
 import { type Automation, outlineOf, type Run } from "../api/resources.ts";
+import { NEWEST_RUNS } from "../live/recent-runs.ts";
 import { plural } from "./counts.ts";
 import { hasFailed, LOOKS, type Look } from "./statuses.ts";
 import { relative, span, upcoming } from "./time.ts";
 import type { Verdict } from "./verdict.ts";
-
-/** How many of an automation's newest runs count toward its verdict. */
-export const RECENT_RUNS = 20;
 
 const SLOWED: Look = { text: "Slowed", tone: "warn", icon: "clock" };
 const FAILING: Look = { text: "Failing", tone: "warn", icon: "alert" };
 
 /**
  * Null if all is well. Points alone do not tell: a destination that rejects every request earns none,
- * so the newest runs are judged too.
+ * so recent runs are judged too.
  */
 export function automationVerdict(automation: Automation, recent: Run[], now: number): Verdict | null {
   if (automation.state === "stopped") return stopped(automation, now);
@@ -92,7 +90,7 @@ function runsFailing(recent: Run[], now: number): Verdict | null {
   ];
   return {
     look: FAILING,
-    headline: `${plural(failed.length, "recent run")} failed`,
+    headline: `${failed.length < NEWEST_RUNS ? "" : "At least "}${plural(failed.length, "recent run")} failed`,
     why: newest.error ?? newest.firstFailure,
     next: sentences.filter(Boolean).join(" "),
   };

@@ -1,9 +1,7 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build, type Metafile } from "esbuild";
-
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+import { ROOT } from "./bundle.ts";
 
 /** Bundles the console into a flat folder of static files. */
 export async function buildConsole(outdir: string = join(ROOT, "dist/console")): Promise<Metafile> {

@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { setUpConsole, textOf } from "./browser.ts";
+import { Shop } from "./shop.ts";
+
+/** Each page's picture is left here, to be looked at. `npm run pictures` copies two of them to the manual. */
+const PICTURES = ".cache/console";
+
+const VIEWS = {
+  light: { colorScheme: "light", width: 1280, height: 760 },
+  dark: { colorScheme: "dark", width: 1280, height: 760 },
+  narrow: { colorScheme: "light", width: 375, height: 900 },
+} as const;
+
+test("every page of a busy morning fits its screen, in light, dark and narrow", { timeout: 180_000 }, async () => {
+  const shop = new Shop();
+  const now = Date.parse("2027-03-01T06:00:00Z");
+  const { server, folder, page, open } = await setUpConsole(
+    { now, overrides: { http: shop } },
+    { deviceScaleFactor: 1.5 },
+  );
+  const invoices = await shop.play(server, folder);
+  const retry = (await invoices.runs({ status: "failure" })).at(-1);
+  const [first] = (await invoices.run(retry.id)).chain;
+  const [listing] = await server.list("/automations/reports-to-warehouse/runs");
+
+  const pages = {
+    overview: ["/", /invoices-to-ledger ?Stopped.*: Held/],
+    automation: ["/automations/orders-to-crm", /Slowed by.*points.*SO-/],
+    history: ["/automations/invoices-to-ledger/history", /20 points.*Cause/],
+    run: [`/automations/invoices-to-ledger/runs/${first.id}`, /4 attempts.*Chain of retries/],
+    log: [`/automations/reports-to-warehouse/runs/${listing.id}`, /1–50 of 60/],
+    definition: ["/automations/invoices-to-ledger/definition", /Valid/],
+  } as const;
+
+  for (const [name, [route, content]] of Object.entries(pages)) {
+    await open(route);
+    await textOf(page.getByRole("main")).toMatch(content);
+    for (const [view, { colorScheme, width, height }] of Object.entries(VIEWS)) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height });
+      await page.screenshot({ path: `${PICTURES}/${name}-${view}.png`, caret: "initial" });
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), `${name}, ${view}`).toBeLessThanOrEqual(
+        width,
+      );
+    }
+  }
+});
