@@ -60,5 +60,8 @@ async function printInvitation({ out }: Context, server: Server, files: Definiti
     out.line(
       toned("cyan", `  curl ${webhookUrl} -H 'Content-Type: application/json' -d '{"email": "zoe@example.com"}'`),
     );
-  out.lines([[toned("cyan", `  npx mulligan list --data ${shellWord(data)}`)], []]);
+  out.lines([
+    [toned("cyan", `  node ${shellWord(packagePath("dist/cli/mulligan.js"))} list --data ${shellWord(data)}`)],
+    [],
+  ]);
 }

@@ -33,9 +33,7 @@ function headlineOf(event: EventName, fields: EventFields): [string, EventFields
       const { step, delayMs, ...rest } = fields;
       return [`step ${step} waits ${roughly(Number(delayMs))} for its retry`, rest];
     }
-    default: {
-      const { step, ...rest } = fields;
-      return [step ? `step ${step}` : "", rest];
-    }
+    default:
+      return ["", fields];
   }
 }

@@ -3,15 +3,14 @@ import { join } from "node:path";
 import type { Metafile } from "esbuild";
 import { ROOT } from "./bundle.ts";
 
-const PACKAGE_FOLDER = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
+/** A copy that a library keeps deeper inside itself counts as part of it. */
+const PACKAGE_FOLDER = /(?:node_modules\/(?:@[^/]+\/)?[^/]+\/)+/;
 const LEGAL_FILE = /^(licen[cs]e|notice|copying)/i;
 
-/** Writes the licence of every library that went into a bundle. The metafiles' paths start at the root. */
+/** Writes the licence of every library that went into a bundle. */
 export async function writeNotices(metafiles: Metafile[]): Promise<void> {
   const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
-  const folders = new Set(
-    inputs.flatMap((path) => PACKAGE_FOLDER.exec(path.slice(path.indexOf("node_modules/"))) ?? []),
-  );
+  const folders = new Set(inputs.flatMap((path) => PACKAGE_FOLDER.exec(path) ?? []));
   const users = new Map<string, string[]>();
   for (const folder of [...folders].sort()) {
     const { title, text } = await noticeOf(join(ROOT, folder));
