@@ -303,3 +303,14 @@ test("saving a CSV another way makes none of its rows new", async () => {
   await server.advance("10m");
   expect(remote.calls("/act").map(({ json }) => json)).toEqual([{ name: "Al", city: "Bern" }]);
 });
+
+test("a notice in plain text where a list used to be is an error, not an item", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", withIds(), { headers: { "content-type": "text/plain" }, body: "Back soon" });
+  const automation = await apply();
+  await server.advance("5m");
+  expect([(await automation.show()).lastError.message, await automation.runs()]).toEqual([
+    expect.stringMatching(/Back soon$/),
+    [],
+  ]);
+});

@@ -1,5 +1,6 @@
 import type { CallContext } from "../../actions/action.ts";
 import type { PollTrigger } from "../../definition/definition.ts";
+import { excerpt } from "../../http/status.ts";
 import { laterCursor, notPastPresent } from "../../rules/cursor.ts";
 import { extendTrail } from "../../rules/paging.ts";
 import { type JsonText, readJsonText } from "../../rules/sheet.ts";
@@ -118,6 +119,11 @@ export class PollReader {
 
   /** The count is in the key, so that a body which changes back is a change too. */
   private async storeChange(item: Json, hash: string): Promise<{ ids: string[]; news: boolean }> {
+    const gaveLists = this.position.stage === "following" && !this.position.body;
+    if (gaveLists && typeof item === "string" && this.trigger.format === undefined) {
+      const message = "The source gave a list before, and now plain text (if that is the item, set format: text)";
+      throw new Failure("invalid", message + excerpt(item, this.calls.masker));
+    }
     const { body = { hash: "", changes: 0 } } = this.position;
     if (hash !== body.hash) {
       await this.start([{ item, chain: keyedChain(this.context.automation, undefined, `${body.changes} ${hash}`) }]);
