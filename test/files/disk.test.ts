@@ -72,6 +72,19 @@ test("a new file that arrives under the old name during a renaming stays", async
   expect(await place.tree()).toEqual({ "in/a": "two", "out/a": "one", "out/b": "b" });
 });
 
+test.each([0, 2, 9])("a file of 5 bytes that shows a size of %i is not copied", async (size) => {
+  const place = diskPlace();
+  await place.put("in/a", "12345");
+  const { lstat } = disk;
+  spyOn(disk, "lstat").mockImplementation(async (path) => {
+    const node = await lstat(path);
+    return path.endsWith("in/a") ? { ...node, size } : node;
+  });
+  const copying = rig(place).apply({ copy: { to: `${place.url}out/` } }, "a");
+  await expect(copying).rejects.toMatchObject(failure("conflict", "does not have the size"));
+  expect(await place.tree()).toEqual({ "in/a": "12345" });
+});
+
 test("the copy of a private file is private", async () => {
   const place = diskPlace();
   await place.put("in/a", "a");

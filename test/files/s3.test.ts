@@ -39,7 +39,7 @@ test("a move within S3 downloads nothing", async () => {
   const [{ place, file, operation }, other] = [await withFile(), await s3.place()];
   const requests = recordRequests();
   await operation({ move: { to: other.url } }, file).attempt();
-  expect(requests.map(({ method }) => method)).toEqual(["HEAD", "HEAD", "PUT", "DELETE"]);
+  expect(requests.map(({ method }) => method)).toEqual(["HEAD", "HEAD", "PUT", "HEAD", "DELETE"]);
   expect([await place.tree(), await other.tree()]).toEqual([{}, { a: "a" }]);
 });
 
@@ -56,6 +56,16 @@ test.each([
     failure("conflict", words),
   );
   expect(await place.tree()).toEqual({ "in/a": "a", [key]: "b" });
+});
+
+test("a file that is replaced just as it is deleted stays", async () => {
+  const { place, file, operation } = await withFile();
+  s3.server.intercept = async ({ method }, serve) => {
+    if (method === "DELETE") await place.put("in/a", "b");
+    return serve();
+  };
+  await expect(operation({ delete: {} }, file).attempt()).rejects.toMatchObject(failure("conflict", "has changed"));
+  expect(await place.tree()).toEqual({ "in/a": "b" });
 });
 
 test.each(["PUT", "DELETE"])("a move whose answer to %s is lost still succeeds", async (lost) => {

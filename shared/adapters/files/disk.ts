@@ -33,7 +33,7 @@ export const disk: FileSystem = {
       modifiedAt: Number(stats.mtimeMs),
       // The inode tells a replacement that kept the time. The change time would also count a chmod or a backup.
       version: `${stats.size}-${stats.mtimeNs}-${stats.ino}`,
-      mode: Number(stats.mode) & 0o666,
+      mode: Number(stats.mode) & 0o777,
     };
   },
 

@@ -99,6 +99,8 @@ export class S3Store implements FileStore {
 
   async remove(file: FileVersion): Promise<void> {
     const location = this.at(file.path);
+    // AWS honours the condition, but not every server that speaks S3 does.
+    await this.headOf(location, file);
     const command = new DeleteObjectCommand({ ...address(location), IfMatch: etagOf(file) });
     await this.s3.client.send(command).catch((error: S3Error) => {
       // The SDK sends a request again if the answer is lost, and the second then finds nothing.

@@ -156,7 +156,7 @@ export class SftpFileSystem implements FileSystem {
 }
 
 function nodeOf(stats: Stats): Node {
-  const { size, mtime = 0 } = stats;
+  const { size = 0, mtime = 0 } = stats;
   return { type: typeOf(stats), size, modifiedAt: mtime * 1000, version: `${size}-${mtime}` };
 }
 

@@ -72,13 +72,16 @@ export class TreeStore implements FileStore {
     await this.check(file);
     const open = await this.system.open(this.at(file.path));
     try {
-      for (let position = 0; position < file.size; ) {
-        const chunk = await open.read(position, Math.min(CHUNK_BYTES, file.size - position));
-        if (chunk.length === 0) throw fileChanged(below(this.folder, file.path));
-        position += chunk.length;
-        if (position === file.size) await this.check(file);
+      let left = file.size;
+      do {
+        // One byte more than there should be: some SFTP gateways state too small a size.
+        const chunk = await open.read(file.size - left, left > CHUNK_BYTES ? CHUNK_BYTES : left + 1);
+        const isAtOdds = chunk.length > left || (chunk.length === 0 && left > 0);
+        left -= chunk.length;
+        if (left === 0 || isAtOdds) await this.check(file);
+        if (isAtOdds) throw new Failure("conflict", `${this.show(file.path)} does not have the size that it shows`);
         yield chunk;
-      }
+      } while (left > 0);
     } finally {
       await orFailure(() => open.close());
     }
