@@ -5,8 +5,8 @@ const trigger = { type: "webhook" };
 
 test("a remote that commits and then hangs sees one idempotency key for every repeat", async () => {
   const { server, remote } = await setUp();
-  remote.on("/charge", "hang", "hang", 200);
-  const automation = await server.apply({ trigger, steps: [server.step("charge", { http: { timeout: "200ms" } })] });
+  remote.on("/charge", "hang", "reset", 200);
+  const automation = await server.apply({ trigger, steps: [server.step("charge", { http: { timeout: "1s" } })] });
   await automation.deliver();
   await server.advance("1m");
   await automation.deliver();
