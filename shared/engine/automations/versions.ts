@@ -1,6 +1,6 @@
 import { type Definition, readDefinition } from "../../definition/definition.ts";
 import { secretNames } from "../../definition/references.ts";
-import type { Key } from "../../ports/table.ts";
+import type { Key, Table } from "../../ports/table.ts";
 import type { JsonText } from "../../rules/sheet.ts";
 import { digest } from "../../values/digest.ts";
 import { canonicalJson, isJsonObject, type Json, parseJson, stringifyJson } from "../../values/json.ts";
@@ -22,7 +22,7 @@ export interface Version {
 const definitions = new Records<JsonText>();
 
 const CACHED_VERSIONS = 500;
-const cache = new Map<string, Version>();
+const caches = new WeakMap<Table, Map<string, Version>>();
 
 export function versionsPartition(life: string): string {
   return `definition#${life}`;
@@ -41,6 +41,8 @@ export function currentVersion(core: Core, { life, definition }: Automation): Pr
 }
 
 export async function loadVersion(core: Core, life: string, id: string): Promise<Version> {
+  const cache = caches.get(core.table) ?? new Map<string, Version>();
+  caches.set(core.table, cache);
   const name = life + id;
   const version = cache.get(name) ?? (await readVersion(core, life, id));
   cache.delete(name);

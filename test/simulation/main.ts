@@ -1,0 +1,33 @@
+import { parseArgs } from "node:util";
+import { Violation } from "./model/ledger.ts";
+import { describeFailure, simulate } from "./simulate.ts";
+import { Summary } from "./summary.ts";
+
+const { values } = parseArgs({
+  options: {
+    seeds: { type: "string", default: "300" },
+    from: { type: "string", default: "1" },
+    trace: { type: "boolean" },
+    bail: { type: "boolean" },
+  },
+});
+const [seeds, from] = [Number(values.seeds), Number(values.from)];
+if (!Number.isSafeInteger(seeds) || seeds < 1 || !Number.isSafeInteger(from)) {
+  console.error("Usage: npm run simulate:faults -- [--seeds COUNT] [--from SEED] [--trace] [--bail]");
+  process.exit(2);
+}
+
+const summary = new Summary();
+for (let seed = from; seed < from + seeds; seed++) {
+  const simulation = await simulate(seed, values.trace ? console.log : undefined);
+  const { failure } = simulation;
+  summary.add(simulation);
+  if (!failure) continue;
+  console.log(describeFailure(simulation));
+  if (!(failure instanceof Violation)) console.log(failure.stack);
+  process.exitCode = 1;
+  if (values.bail) break;
+}
+for (const [name, count] of summary.counts) console.log(`${count.toLocaleString("en").padStart(12)}  ${name}`);
+const { user, system } = process.cpuUsage();
+console.log(`${((user + system) / 1e6).toFixed(1).padStart(12)}  seconds of CPU`);

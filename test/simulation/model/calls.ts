@@ -1,0 +1,156 @@
+import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
+import { EXTRA, type StepPlan, stepsFrom } from "../scenario/blueprint.ts";
+import type { Invocation } from "../world/invocation.ts";
+import { type Call, type Ledger, type SeenRun, wasAllAlong } from "./ledger.ts";
+
+/** The body of a step's request, or of a notice. */
+interface Request {
+  step?: string | null;
+  edition?: number;
+  item?: string;
+  element?: number;
+  time?: string;
+  read?: string;
+  type?: string;
+  at?: string;
+}
+
+/** Between being admitted and being sent, a call may wait for a write. */
+const RATE_SLACK = 3 * SECOND;
+
+export function operationName(item: string, step: string, element?: number): string {
+  return `${item} ${step} ${element ?? ""}`;
+}
+
+/** How often a person has asked for a step to be redone, up to this run. */
+export function redosOf({ chain, row }: SeenRun, step: string): number {
+  const { blueprint } = chain.life.subject;
+  const requests = chain.runs.slice(0, row.retryNumber).map(({ request }) => request?.from);
+  return requests.filter((from) => from !== undefined && stepsFrom(blueprint, from).includes(step)).length;
+}
+
+/** Checks a call at the moment that its worker makes it. */
+export function recordCall(ledger: Ledger, by: Invocation, request: Request, key: string): Call {
+  const { timeline } = ledger;
+  const activity = ledger.activityOf(by);
+  const run = activity.run as SeenRun;
+  const { chain } = run;
+  const step = chain.isNotice ? undefined : chain.life.subject.blueprint.steps.find(({ id }) => id === request.step);
+  const { item = "", edition = 0 } = request;
+  const redos = step ? redosOf(run, step.id) : 0;
+  const receipt = `receipt-${ledger.calls.length}`;
+  const call: Call = {
+    run,
+    by,
+    step,
+    item,
+    redos,
+    edition,
+    key,
+    receipt,
+    moment: timeline.moment,
+    time: timeline.now(),
+  };
+  const name = operationName(item, step?.id ?? "notice", request.element);
+  const where = `${name} in run ${run.id} by #${by.id}`;
+  const earlier = chain.operations.get(name) ?? [];
+  const previous = activity.lastCalls.get(item);
+
+  // The one exception: a worker that has lost its lease learns so only at its next write. Since it must write between
+  // any two calls for an item, that leaves it one call an item, which it had decided on while it held the lease.
+  const wasReplaced = run.worker !== by || run.row.lease === undefined;
+  call.wasReplaced = wasReplaced;
+  ledger.expect(!previous || previous.moment < activity.wroteAt, "an outcome is saved before the next call", where);
+  const isDone = earlier.some((other) => other.redos === redos && other.recordedAt !== undefined);
+  ledger.expect(!isDone || wasReplaced, "an operation recorded as done is not sent again", where);
+
+  const wasPaused = wasAllAlong(chain.life, previous?.moment ?? by.startMoment, ({ state }) => state === "paused");
+  ledger.expect(!wasPaused, "nothing calls out while paused", where);
+  checkKey(ledger, call, earlier, where);
+  if (step) {
+    ledger.expect(Date.parse(request.time ?? "") === chain.runs[0]?.row.time, "a chain keeps its trigger time", where);
+    checkNeeds(ledger, call, step, request.read, where);
+    checkRate(ledger, call, step, where);
+    if (!wasReplaced) checkOwnership(ledger, call, where);
+  } else {
+    chain.life.notices.push({ type: request.type ?? "", time: Date.parse(request.at ?? ""), key });
+  }
+  chain.operations.set(name, [...earlier, call]);
+  activity.lastCalls.set(item, call);
+  ledger.calls.push(call);
+  return call;
+}
+
+/** To be called at the end, since a call that was held up may arrive long after the next. */
+export function checkUnrepeatable(ledger: Ledger): void {
+  for (const chain of ledger.lives.flatMap(({ chains }) => chains)) {
+    for (const [name, calls] of chain.operations) {
+      const requestsBefore = ({ run }: Call): number =>
+        chain.runs.slice(0, run.row.retryNumber).filter(({ request }) => request).length;
+      const arrivals = calls.filter(({ step, arrived }) => arrived && step?.repeatable === false).map(requestsBefore);
+      const isOnce = new Set(arrivals).size === arrivals.length;
+      ledger.expect(
+        isOnce,
+        "an unrepeatable call arrives at most once for each request",
+        `${name} in ${chain.runs[0]?.id}`,
+      );
+    }
+  }
+}
+
+function checkKey(ledger: Ledger, call: Call, earlier: Call[], where: string): void {
+  const repeats = earlier.filter(({ redos, edition }) => redos === call.redos && edition === call.edition);
+  ledger.expect(
+    repeats.every(({ key }) => key === call.key),
+    "a repeat carries the same key",
+    where,
+  );
+  // A step that was not in the definition when a redo was asked for is not redone.
+  const kin = call.step?.id === EXTRA ? earlier.filter(({ edition }) => edition === call.edition) : repeats;
+  const twin = ledger.calls.find((other) => other.key === call.key && !kin.includes(other));
+  ledger.expect(!twin, "another operation, an edit and a redo have another key", where);
+}
+
+function checkNeeds(ledger: Ledger, call: Call, step: StepPlan, read: string | undefined, where: string): void {
+  const { run, item } = call;
+  const { steps } = run.chain.life.subject.blueprint;
+  const recorded = (id: string): Call[] =>
+    (run.chain.operations.get(operationName(item, id)) ?? []).filter(
+      ({ recordedAt, redos }) => recordedAt !== undefined && redos === redosOf(run, id),
+    );
+  const needs = steps.filter(({ id, action, each }) => step.needs.includes(id) && action === "http" && !each);
+  for (const need of needs.filter(({ conditional, continueOnError }) => !conditional && !continueOnError)) {
+    ledger.expect(recorded(need.id).length > 0, "a step waits for what it needs", where);
+  }
+  const answers = needs[0] ? recorded(needs[0].id).map(({ receipt }) => receipt) : [];
+  ledger.expect(
+    read === undefined ? answers.length === 0 : answers.includes(read),
+    "a step reads the recorded output",
+    where,
+  );
+}
+
+function checkRate(ledger: Ledger, call: Call, step: StepPlan, where: string): void {
+  if (step.rate === undefined || call.by.stalled) return;
+  const since = call.time - MINUTE + RATE_SLACK;
+  const recent = ledger.calls.filter(
+    (other) =>
+      other.time > since && other.step === step && other.run.chain.life === call.run.chain.life && !other.by.stalled,
+  );
+  ledger.expect(recent.length < step.rate, "a rate holds across all workers", where);
+}
+
+/** A version of a file passes from one chain to a later one, and never back. With `select: new` it does not pass at all. */
+function checkOwnership(ledger: Ledger, { run: { chain, row }, item }: Call, where: string): void {
+  const { trigger } = chain.life.subject.blueprint;
+  if (trigger.type !== "files" || row.source.type !== "listing") return;
+  const rival = ledger.calls.find(
+    ({ run, ...other }) =>
+      other.item === item &&
+      run.chain !== chain &&
+      run.chain.life === chain.life &&
+      run.row.source.type === "listing" &&
+      (trigger.select === "new" || run.chain.origin > chain.origin),
+  );
+  ledger.expect(!rival, "a version of a file belongs to one chain at a time", () => `${where}, and ${rival?.run.id}`);
+}

@@ -1,0 +1,97 @@
+import type { Run } from "../../../shared/engine/runs/record.ts";
+import { MINUTE } from "../../../shared/values/duration.ts";
+import type { Invocation } from "../world/invocation.ts";
+import { type Chain, type Ledger, type Life, type SeenRun, wasAllAlong } from "./ledger.ts";
+
+export function newestOf({ runs }: Chain): SeenRun {
+  return runs.at(-1) as SeenRun;
+}
+
+/** Nothing more will happen to it unless a person asks. */
+export function hasEnded(chain: Chain): boolean {
+  const { finishedAt, retryAt, retried } = newestOf(chain).row;
+  return finishedAt !== undefined && retryAt === undefined && !retried && chain.runs.every(({ row }) => !row.owes);
+}
+
+/** When an ended chain's time is up. One that waits for a person is kept. */
+export function expiryOf({ retentionMs }: Ledger, chain: Chain): number {
+  const { finishedAt = Infinity, needsPerson } = newestOf(chain).row;
+  return hasEnded(chain) && !needsPerson ? finishedAt + retentionMs : Infinity;
+}
+
+export function recordRun(ledger: Ledger, life: Life, row: Run, by: Invocation): SeenRun {
+  const { retryNumber, origin = row.order } = row;
+  const id = retryNumber === 0 ? row.chain : `${row.chain}-${retryNumber}`;
+  if (retryNumber === 0) {
+    checkIsNew(ledger, life, row, by);
+    life.chains.push({ life, origin, isNotice: row.source.type === "notice", runs: [], operations: new Map() });
+  }
+  const chain = life.chains.find((one) => one.origin === origin) as Chain;
+  const previous = chain.runs.at(-1);
+  const continues = chain.runs.length === retryNumber && (!previous || (previous.row.retried && !previous.isGone));
+  ledger.expect(continues || life.deletedAt, "a chain never forks", id);
+
+  const activity = ledger.activityOf(by);
+  const { firing } = activity;
+  const isFirst = retryNumber === 0 && !chain.isNotice && activity.createdRuns++ === 0;
+  if (firing && !chain.isNotice) firing.time ??= ledger.timeline.now();
+  const run = { id, chain, row, isFirst, firing: retryNumber === 0 ? firing : undefined };
+  chain.runs.push(run);
+  life.runs.push(run);
+  return run;
+}
+
+export function checkRunChange(ledger: Ledger, run: SeenRun, after: Run, by: Invocation): void {
+  const { timeline } = ledger;
+  const { row: before, chain } = run;
+  const activity = ledger.activityOf(by);
+  run.row = after;
+  if (after.lease && after.lease.id !== before.lease?.id) {
+    const wasClosed = wasAllAlong(chain.life, by.startMoment, ({ state }) => state !== "active");
+    const isTrial = after.trial && chain.life.subject.blueprint.autoResume;
+    ledger.expect(before.definition || !wasClosed || isTrial, "no run starts while stopped or paused", run.id);
+    run.worker = by;
+    run.startedAt ??= by.startMoment;
+    activity.run = run;
+  }
+  if (activity.run === run) activity.wroteAt = timeline.moment;
+  if (after.error && !before.error) run.listingFailed = true;
+
+  if (before.finishedAt !== undefined) {
+    const stays = after.status === before.status && after.finishedAt === before.finishedAt;
+    ledger.expect(stays, "a finished run stays as it ended", run.id);
+  } else if (after.finishedAt !== undefined) {
+    run.endedAt = timeline.moment;
+    run.gaveUp = after.status.endsWith("failure") && after.retryAt === undefined;
+  }
+  if (after.finishedAt !== undefined && !after.owes) run.settledAt ??= timeline.moment;
+
+  if (after.retried && !before.retried) {
+    run.request = by.cause.retry;
+    const { after: wait = Infinity, times = 0 } = chain.life.subject.blueprint.retry ?? {};
+    const isDue = before.retryAt !== undefined && timeline.now() >= (before.finishedAt ?? Infinity) + wait * MINUTE;
+    const isEarned = before.status.endsWith("failure") && before.retryNumber < times && isDue;
+    ledger.expect(run.request || isEarned, "a run is retried only on request or when its policy says", run.id);
+  }
+}
+
+export function checkRemoval(ledger: Ledger, run: SeenRun): void {
+  const isOver = expiryOf(ledger, run.chain) <= ledger.timeline.now();
+  ledger.expect(isOver || run.chain.life.deletedAt, "nothing goes before its chain's time is up", run.id);
+  run.isGone = true;
+}
+
+/** A webhook's key is forgotten with its chain. A polled key and a schedule's firing never start a second. */
+function checkIsNew(ledger: Ledger, life: Life, row: Run, by: Invocation): void {
+  const { trigger } = life.subject.blueprint;
+  const { firing } = ledger.activityOf(by);
+  if (row.source.type === "notice" || life.deletedAt) return;
+  const isTwin = (chain: Chain): boolean => {
+    const [first] = chain.runs as [SeenRun];
+    if (chain.isNotice) return false;
+    if (trigger.type === "poll") return first.row.label === row.label;
+    if (trigger.type !== "webhook") return firing !== undefined && first.firing === firing;
+    return trigger.keyed && first.row.label === row.label && expiryOf(ledger, chain) > ledger.timeline.now();
+  };
+  ledger.expect(!life.chains.some(isTwin), "a key or a firing starts one run", `${row.label} in ${row.chain}`);
+}

@@ -1,0 +1,97 @@
+import { showAutomation } from "../../../shared/engine/views/automations.ts";
+import { listRuns } from "../../../shared/engine/views/runs.ts";
+import { HOUR } from "../../../shared/values/duration.ts";
+import { archive, inbox } from "../scenario/definition.ts";
+import type { Stage } from "../scenario/stage.ts";
+import type { Item } from "../scenario/subject.ts";
+import { hasEnded, newestOf } from "./chains.ts";
+import { type Chain, type Ledger, type Life, standingOf } from "./ledger.ts";
+
+/** From here on the run is in the ledger, which sees to it that it ends. */
+export function acknowledge(ledger: Ledger, life: Life, items: Item[], runIds: string[]): void {
+  for (const [index, item] of items.entries()) {
+    const isStored = life.runs.some(({ id, row }) => id === runIds[index] && row.label === item.id);
+    ledger.expect(isStored, "what is acknowledged is stored", item.id);
+  }
+}
+
+/** The chains that should have ended, and have not. */
+export function openChains(life: Life, among: Chain[]): Chain[] {
+  const { state } = standingOf(life);
+  const makesTrials = life.subject.blueprint.autoResume !== undefined;
+  return among.filter((chain) => {
+    const { status, hold, retryAt, retried } = newestOf(chain).row;
+    if (chain.life !== life || hasEnded(chain)) return false;
+    if (state === "paused") return !hold?.confirmed && (retryAt === undefined || retried);
+    return state === "active" || makesTrials || status !== "held" || !hold?.confirmed;
+  });
+}
+
+export function awaitsTrial(life: Life): boolean {
+  const { autoResume, trigger } = life.subject.blueprint;
+  return standingOf(life).state === "stopped" && autoResume !== undefined && ["poll", "files"].includes(trigger.type);
+}
+
+export async function checkHeldAreShown({ cloud, ledger }: Stage, life: Life): Promise<void> {
+  const { id } = life.subject.blueprint;
+  const held = life.runs.filter(({ row }) => row.status === "held");
+  if (held.length === 0 || standingOf(life).state === "active" || cloud.running.size > 0) return;
+  const listed = await listRuns(cloud.observer, id, { limit: 1000, status: "held" });
+  const { held: counted } = await showAutomation(cloud.observer, id, "");
+  const detail = `${held.length} are held, ${listed.items.length} listed and ${counted} counted`;
+  ledger.expect(listed.items.length === held.length && counted === held.length, "held runs are shown", detail);
+}
+
+/** For an automation that is active and has had time to catch up. */
+export function checkNothingMissed({ ledger, disk }: Stage, life: Life): void {
+  const { blueprint, items, files } = life.subject;
+  const { trigger } = blueprint;
+  for (const { id, moment } of trigger.type === "poll" ? items.values() : []) {
+    const hasRun = life.runs.some(({ row }) => row.label === id);
+    const takesAll = trigger.type === "poll" && trigger.firstPoll === "run";
+    ledger.expect(hasRun || (!takesAll && moment <= (life.baselinedAt ?? 0)), "every polled item has its run", id);
+    ledger.expect(!hasRun || takesAll || moment >= life.createdAt, "the baseline starts no run", id);
+  }
+  // A run that is canceled before its plan is whole has no log to say which files it took.
+  if (life.runs.some(({ row }) => row.status === "canceled" && row.planning)) return;
+  const logged = new Set(life.runs.flatMap(({ log = [] }) => log.map(({ file }) => file)));
+  for (const name of trigger.type === "files" ? files.keys() : life.filesDropped) {
+    ledger.expect(logged.has(name) || !disk.files.has(inbox(blueprint.id) + name), "every file has its run", name);
+  }
+}
+
+export function checkNoFileLost({ ledger, disk, subjects }: Stage): void {
+  for (const { blueprint, files } of subjects) {
+    for (const [name, text] of files) {
+      const ends = [inbox(blueprint.id), archive(blueprint.id)].map((folder) => disk.files.get(folder + name)?.text);
+      ledger.expect(ends.includes(text), "no file is lost", name);
+    }
+  }
+}
+
+/** One for each stop, and one for each hour in which a chain gave up. Repeats of one notice share its key. */
+export function checkNotices(ledger: Ledger, life: Life): void {
+  const { standings, runs, notices, subject } = life;
+  const hourOf = (time = 0): number => Math.floor(time / HOUR);
+  const sent = (type: string): number[] => [
+    ...new Map(notices.filter((notice) => notice.type === type).map(({ key, time }) => [key, time])).values(),
+  ];
+  const compare = (type: string, actual: number[], expected: Iterable<number>): void => {
+    const wanted = subject.blueprint.notify ? [...expected].sort() : [];
+    ledger.expect(
+      `${actual.sort()}` === `${wanted}`,
+      "each notice goes out once",
+      `${type} at ${actual}, not ${wanted}`,
+    );
+  };
+  const stops = standings.filter(({ state }, index) => state === "stopped" && standings[index - 1]?.state !== state);
+  compare(
+    "stopped",
+    sent("stopped"),
+    stops.map(({ time }) => time),
+  );
+  const gaveUp = runs.filter((run) => run.gaveUp && !run.chain.isNotice);
+  compare("gave_up", sent("gave_up").map(hourOf), new Set(gaveUp.map(({ row }) => hourOf(row.finishedAt))));
+  const failing = sent("trigger_failing").map(hourOf);
+  compare("trigger_failing", failing, new Set(failing));
+}

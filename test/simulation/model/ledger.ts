@@ -1,0 +1,196 @@
+import type { OperationResource } from "../../../shared/api/resources.ts";
+import type { Run } from "../../../shared/engine/runs/record.ts";
+import type { StepPlan } from "../scenario/blueprint.ts";
+import type { Subject } from "../scenario/subject.ts";
+import type { Invocation } from "../world/invocation.ts";
+import { START, type Timeline } from "../world/timeline.ts";
+
+/** An automation from its creation to its deletion. */
+export interface Life {
+  name: string;
+  subject: Subject;
+  token: string;
+  createdAt: number;
+  deletedAt?: number;
+  /** The first is how it began. */
+  standings: SeenStanding[];
+  runs: SeenRun[];
+  chains: Chain[];
+  firings: Firing[];
+  notices: { type: string; time: number; key: string }[];
+  baselinedAt?: number;
+  filesDropped: Set<string>;
+}
+
+export interface SeenStanding {
+  moment: number;
+  time: number;
+  points: number;
+  state: string;
+  resumes: number;
+  cause?: string | undefined;
+  run?: SeenRun | undefined;
+}
+
+export interface Chain {
+  life: Life;
+  origin: string;
+  isNotice: boolean;
+  runs: SeenRun[];
+  /** By item, step and element. */
+  operations: Map<string, Call[]>;
+}
+
+export interface SeenRun {
+  id: string;
+  chain: Chain;
+  /** As last written. */
+  row: Run;
+  /** No earlier run came of the same request or firing. */
+  isFirst: boolean;
+  firing: Firing | undefined;
+  /** The worker that took the lease last, and when the first began. */
+  worker?: Invocation;
+  startedAt?: number;
+  /** When it finished, and from when it also owed nothing. */
+  endedAt?: number;
+  settledAt?: number;
+  /** Set if a person asked for the retry that follows it. */
+  request?: { from?: string | undefined } | undefined;
+  /** Read when it finished. */
+  log?: OperationResource[];
+  gaveUp?: boolean;
+  listingFailed?: boolean;
+  isGone?: boolean;
+}
+
+export interface Firing {
+  id: string;
+  startedAt: number;
+  /** When the source was first asked, or the schedule's run created. */
+  time?: number;
+  isTrial: boolean;
+  /** How many invocations have worked on it. */
+  shares: number;
+  /** Its outcome was written by a worker that had met a penalised error, and from `paidAt` nothing was owed for it. */
+  failed?: boolean;
+  paidAt?: number;
+}
+
+export interface Call {
+  run: SeenRun;
+  by: Invocation;
+  /** Not set on a notice. */
+  step: StepPlan | undefined;
+  item: string;
+  /** How often a person has asked for the step to be redone. */
+  redos: number;
+  edition: number;
+  key: string;
+  receipt: string;
+  moment: number;
+  time: number;
+  /** Its worker had lost the lease when it made the call. */
+  wasReplaced?: boolean;
+  arrived?: boolean;
+  recordedAt?: number;
+}
+
+/** What one invocation has done so far. */
+export interface Activity {
+  run?: SeenRun;
+  firing?: Firing;
+  life?: Life;
+  createdRuns: number;
+  metPenalisedError?: boolean;
+  /** By item: its last call, and whether it has written its run since. */
+  lastCalls: Map<string, Call>;
+  wroteAt: number;
+}
+
+export class Violation extends Error {
+  constructor(
+    readonly rule: string,
+    detail: string,
+  ) {
+    super(`${rule}: ${detail}`);
+  }
+}
+
+/** What was seen to happen, at the ports. Fields named `…At` hold moments of the timeline, and `time` is by its clock. */
+export class Ledger {
+  readonly lives: Life[] = [];
+  readonly calls: Call[] = [];
+  /** By the key of its row. */
+  readonly rows = new Map<string, SeenRun>();
+  private readonly activities = new Map<Invocation, Activity>();
+
+  constructor(
+    readonly timeline: Timeline,
+    private readonly subjects: Subject[],
+    readonly retentionMs: number,
+  ) {}
+
+  expect(holds: unknown, rule: string, detail: string | (() => string)): void {
+    if (holds) return;
+    const seconds = ((this.timeline.now() - START) / 1000).toFixed(3);
+    this.timeline.fail(new Violation(rule, `${typeof detail === "string" ? detail : detail()} (at ${seconds})`));
+  }
+
+  get living(): Life[] {
+    return this.lives.filter(({ deletedAt }) => deletedAt === undefined);
+  }
+
+  subject(id: string): Subject {
+    return this.subjects.find(({ blueprint }) => blueprint.id === id) as Subject;
+  }
+
+  lifeOf(id: string): Life | undefined {
+    return this.living.find(({ subject }) => subject.blueprint.id === id);
+  }
+
+  runAt(key: string): SeenRun | undefined {
+    return this.rows.get(key);
+  }
+
+  activityOf(invocation: Invocation): Activity {
+    const activity = this.activities.get(invocation) ?? { createdRuns: 0, lastCalls: new Map(), wroteAt: 0 };
+    this.activities.set(invocation, activity);
+    return activity;
+  }
+
+  sourceAsked(by: Invocation): void {
+    const { firing, life } = this.activityOf(by);
+    if (firing) firing.time ??= this.timeline.now();
+    if (life)
+      this.expect(
+        !wasAllAlong(life, by.startMoment, ({ state }) => state === "paused"),
+        "nothing calls out while paused",
+        `#${by.id}`,
+      );
+  }
+
+  sourceFailed(by: Invocation, kind: string): void {
+    const activity = this.activityOf(by);
+    activity.metPenalisedError ||= activity.life?.subject.blueprint.penalised.includes(kind);
+  }
+}
+
+export function standingOf({ standings }: Life): SeenStanding {
+  return standings.at(-1) as SeenStanding;
+}
+
+/** Whether `holds` was true throughout a span of moments, with no resume in it. */
+export function wasAllAlong(
+  { standings }: Life,
+  from: number,
+  holds: (standing: SeenStanding) => boolean,
+  until = Infinity,
+): boolean {
+  const first = Math.max(
+    0,
+    standings.findLastIndex(({ moment }) => moment < from),
+  );
+  const span = standings.slice(first).filter(({ moment }) => moment <= until);
+  return span.every((standing) => holds(standing) && standing.resumes === span[0]?.resumes);
+}

@@ -1,0 +1,36 @@
+import type { Stage } from "../scenario/stage.ts";
+import { expiryOf } from "./chains.ts";
+import { readLog } from "./run-log.ts";
+
+/** What an automation keeps for as long as it exists. */
+const LASTING = /^(automation|definition|trigger|mark)#/;
+
+/** Long after the last run has ended, only the chains that have not ended are left, and they are whole. */
+export async function checkRetention(stage: Stage): Promise<void> {
+  const { ledger, cloud } = stage;
+  const kept = ledger.living.flatMap(({ runs }) => runs).filter(({ chain }) => expiryOf(ledger, chain) === Infinity);
+  const isKept = (name: string): boolean => kept.some(({ row }) => name.includes(row.order));
+  const isOfLiving = (name: string): boolean =>
+    name.startsWith("automation#") || ledger.living.some((life) => name.includes(life.name));
+  for (const { partition, sort, value, expiresAt } of cloud.table.rows()) {
+    const stays = LASTING.test(partition)
+      ? isOfLiving(partition)
+      : isKept(`${partition} ${sort} ${partition.startsWith("run#") && value}`);
+    const leavesByItself = expiresAt !== undefined && partition.startsWith("rate#");
+    ledger.expect(stays || leavesByItself, "nothing is left after retention", `${partition} ${sort}`);
+  }
+  for (const name of cloud.blobs.keys())
+    ledger.expect(isKept(name), "nothing is left after retention", `the blob ${name}`);
+  for (const run of kept) await readLog(stage, run);
+}
+
+export function leftovers({ cloud }: Stage): string[] {
+  return [
+    // A rate's window may be shared, holds no data, and expires.
+    ...cloud.table
+      .rows()
+      .flatMap(({ partition, sort }) => (partition.startsWith("rate#") ? [] : `${partition} ${sort}`)),
+    ...[...cloud.blobs.keys()].map((name) => `the blob ${name}`),
+    ...[...cloud.scheduler.schedules.keys()].map((life) => `the schedule of ${life}`),
+  ];
+}

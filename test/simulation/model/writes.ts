@@ -1,0 +1,106 @@
+import type { Automation } from "../../../shared/engine/automations/record.ts";
+import type { Run } from "../../../shared/engine/runs/record.ts";
+import type { TriggerState } from "../../../shared/engine/triggers/record.ts";
+import type { Row } from "../../../shared/ports/table.ts";
+import type { Stage } from "../scenario/stage.ts";
+import type { Invocation } from "../world/invocation.ts";
+import type { Watcher } from "../world/table.ts";
+import { checkRemoval, checkRunChange, recordRun } from "./chains.ts";
+import { type Firing, type Ledger, type Life, standingOf } from "./ledger.ts";
+import { checkChange } from "./points.ts";
+import { readLog } from "./run-log.ts";
+
+/** Keeps the ledger up with the table. It is the model's only look at the stored records. */
+export function watchWrites(stage: Stage): Watcher {
+  const { ledger } = stage;
+  return (before, after, by) => {
+    const [kind, owner = ""] = (after ?? (before as Row)).partition.split("#");
+    if (after && before?.value === after.value) return;
+    if (kind === "automation") return onAutomation(ledger, owner, after && valueOf(after));
+    const life = ledger.lives.find(({ name }) => name === owner);
+    if (kind === "run" && life) onRun(stage, life, before, after, by);
+    if (kind === "trigger" && life && after?.sort === "state" && by)
+      onTrigger(ledger, life, before && valueOf(before), valueOf(after), by);
+  };
+}
+
+function valueOf<T>(row: Row): T {
+  return JSON.parse(row.value)[1];
+}
+
+function onAutomation(ledger: Ledger, id: string, automation: Automation | null): void {
+  const { moment } = ledger.timeline;
+  const life = ledger.lifeOf(id);
+  if (!automation) return void Object.assign(life as Life, { deletedAt: moment });
+  const { standing, lastChange, token } = automation;
+  const seen = {
+    moment,
+    time: lastChange?.at ?? 0,
+    points: standing.points,
+    state: standing.state,
+    resumes: standing.epoch,
+  };
+  if (!life) {
+    ledger.expect(seen.points === 0 && seen.state === "active", "a new automation starts clean", id);
+    const nothingYet = { runs: [], chains: [], firings: [], notices: [], filesDropped: new Set<string>() };
+    ledger.lives.push({
+      name: automation.life,
+      subject: ledger.subject(id),
+      token,
+      createdAt: moment,
+      standings: [seen],
+      ...nothingYet,
+    });
+  } else if (lastChange?.number === life.standings.length) {
+    const change = { ...seen, cause: lastChange.cause, run: life.runs.findLast((run) => run.id === lastChange.run) };
+    checkChange(ledger, life, change);
+    life.standings.push(change);
+  } else {
+    const { points, state } = standingOf(life);
+    ledger.expect(points === seen.points && state === seen.state, "points follow from the history", "a silent change");
+  }
+}
+
+function onTrigger(ledger: Ledger, life: Life, before: TriggerState | null, after: TriggerState, by: Invocation): void {
+  const activity = ledger.activityOf(by);
+  const { moment } = ledger.timeline;
+  if (after.firing && after.lease && after.lease.id !== before?.lease?.id) {
+    const { id, trial } = after.firing;
+    if (life.firings.at(-1)?.id !== id)
+      life.firings.push({ id, startedAt: by.startMoment, isTrial: trial === true, shares: 0 });
+    const firing = life.firings.at(-1) as Firing;
+    firing.shares += 1;
+    Object.assign(activity, { life, firing });
+  }
+  if (activity.firing && before?.firing && !after.firing) activity.firing.failed = activity.metPenalisedError;
+  if (!after.owes) for (const firing of life.firings) if (firing.failed) firing.paidAt ??= moment;
+  if (after.position?.stage === "following") life.baselinedAt ??= moment;
+}
+
+function onRun(stage: Stage, life: Life, before: Row | null, after: Row | null, by: Invocation | null): void {
+  const { ledger, timeline, random } = stage;
+  const { partition, sort } = after ?? (before as Row);
+  const key = `${partition} ${sort}`;
+  const known = before ? ledger.rows.get(key) : undefined;
+  const row = after && valueOf<Run>(after);
+  if (known && (row?.order !== known.row.order || row.expired)) checkRemoval(ledger, known);
+  if (!row || !by) return;
+
+  const run = known?.row.order === row.order ? known : recordRun(ledger, life, row, by);
+  ledger.rows.set(key, run);
+  const finishes = run.row.finishedAt === undefined && row.finishedAt !== undefined;
+  checkRunChange(ledger, run, row, by);
+  noteReceipts(stage, after.value, row);
+  if (finishes || random.chance(0.03)) readLog(stage, run).catch((error) => timeline.fail(error));
+}
+
+/** An answer is recorded once its run's row holds the receipt, or names a blob that does. */
+function noteReceipts({ ledger, cloud, timeline }: Stage, text: string, { life, order, page }: Run): void {
+  const spilled = (page.spilled ?? []).map((name) => cloud.blobs.get(`${life}/${order}/${name}`) ?? "");
+  for (const stored of [text, ...spilled]) {
+    for (const [, number] of stored.matchAll(/receipt-(\d+)/g)) {
+      const call = ledger.calls[Number(number)];
+      if (call) call.recordedAt ??= timeline.moment;
+    }
+  }
+}

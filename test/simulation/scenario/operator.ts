@@ -1,0 +1,156 @@
+import {
+  applyAutomation,
+  deleteAutomation,
+  pauseAutomation,
+  resumeAutomation,
+  retryFailed,
+} from "../../../shared/engine/automations/commands.ts";
+import type { Budget, Host } from "../../../shared/engine/host.ts";
+import { cancelRun, redrive, retryRun } from "../../../shared/engine/runs/commands.ts";
+import { runNow } from "../../../shared/engine/triggers/run-now.ts";
+import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
+import { Refusal } from "../../../shared/values/refusal.ts";
+import type { SeenRun } from "../model/ledger.ts";
+import type { Cause, Invocation } from "../world/invocation.ts";
+import { definitionOf } from "./definition.ts";
+import type { Stage } from "./stage.ts";
+import type { Subject } from "./subject.ts";
+
+const COMMANDS = [
+  "pause",
+  "resume",
+  "edit",
+  "retry",
+  "retry from",
+  "bulk retry",
+  "cancel",
+  "delete",
+  "redrive",
+  "run now",
+] as const;
+
+type Command = (typeof COMMANDS)[number];
+
+/** A person who gives commands at the worst moments. */
+export class Operator {
+  private ambushes: { calls: number; spring(victim: Invocation): void }[] = [];
+
+  constructor(private readonly stage: Stage) {
+    stage.cloud.onCall = (by) => {
+      const [next] = this.ambushes;
+      if (next && by.cause.kind !== "command" && --next.calls < 0) this.ambushes.shift()?.spring(by);
+    };
+  }
+
+  /** At a random time a command would meet no worker, so most lie in wait for one and go between two of its calls. */
+  plan(subject: Subject, length: number): void {
+    const { random, timeline, ledger } = this.stage;
+    const habits = random.some(COMMANDS);
+    for (let left = random.between(0, 12); left > 0; left--) {
+      const command = random.pick(habits);
+      const spring = (victim: Invocation): void => {
+        victim.freeze(random.between(0, 120));
+        timeline.after(0, () => this.give(command, subject, ledger.runAt(victim.cause.name)));
+      };
+      timeline.after(random.between(0, length), () => {
+        if (random.chance(0.75)) this.ambushes.push({ calls: random.between(0, 25), spring });
+        else this.give(command, subject, undefined);
+      });
+    }
+  }
+
+  leave(): void {
+    this.ambushes = [];
+  }
+
+  apply({ blueprint, edits }: Subject): void {
+    this.insist(`apply ${blueprint.id}`, (host) => applyAutomation(host, blueprint.id, definitionOf(blueprint, edits)));
+  }
+
+  pause(id: string): void {
+    this.insist(`pause ${id}`, (host) => pauseAutomation(host, id));
+  }
+
+  resume(id: string): void {
+    this.insist(`resume ${id}`, (host) => resumeAutomation(host, id));
+  }
+
+  delete(id: string): void {
+    this.insist(`delete ${id}`, (host) => deleteAutomation(host, id));
+  }
+
+  redrive(): void {
+    this.insist("redrive", redrive);
+  }
+
+  private give(command: Command, subject: Subject, near: SeenRun | undefined): void {
+    const { random, timeline, ledger } = this.stage;
+    const { id, steps, trigger } = subject.blueprint;
+    const soon = (action: () => void): void =>
+      timeline.after(random.between(0, random.pick([150, 20 * MINUTE])), action);
+    const runs = ledger.lifeOf(id)?.runs.filter(({ chain }) => !chain.isNotice) ?? [];
+    const choose = (suits: (run: SeenRun) => boolean): string | undefined =>
+      (near && runs.includes(near) && random.chance(0.7) ? near : (random.pick(runs.filter(suits)) ?? runs.at(-1)))?.id;
+
+    switch (command) {
+      case "pause":
+        if (random.chance(0.8)) soon(() => this.resume(id));
+        return this.pause(id);
+      case "resume":
+        return this.resume(id);
+      case "edit":
+        return this.edit(subject);
+      case "retry":
+      case "retry from": {
+        const run = choose(({ row }) => row.finishedAt !== undefined && !row.retried);
+        const from = command === "retry from" ? random.pick(steps.slice(0, -1)).id : undefined;
+        const options = { from, mode: random.pick([undefined, "replan", "resume"]) };
+        if (run)
+          this.attempt(`retry ${run} ${JSON.stringify(options)}`, (host) => retryRun(host, id, run, options), { from });
+        return;
+      }
+      case "bulk retry":
+        return this.attempt(`bulk retry ${id}`, (host) => retryFailed(host, id, undefined));
+      case "cancel": {
+        const run = choose(({ row }) => row.finishedAt === undefined || (row.retryAt !== undefined && !row.retried));
+        if (!run) return;
+        if (random.chance(0.5)) soon(() => this.attempt(`retry ${run}`, (host) => retryRun(host, id, run, {}), {}));
+        return this.attempt(`cancel ${run}`, (host) => cancelRun(host, id, run));
+      }
+      case "delete":
+        if (random.chance(0.7)) return;
+        soon(() => this.apply(subject));
+        return this.attempt(`delete ${id}`, (host) => deleteAutomation(host, id));
+      case "redrive":
+        return this.redrive();
+      case "run now": {
+        const named = subject.files.size > 0 && (trigger.type === "file-event" || random.chance(0.5));
+        const files = named ? random.some([...subject.files.keys()].slice(-3)) : undefined;
+        if (trigger.type !== "webhook")
+          this.attempt(`run ${id} ${files ?? ""}`, (host, budget) => runNow(host, id, { files }, budget));
+      }
+    }
+  }
+
+  private edit(subject: Subject): void {
+    const { random } = this.stage;
+    const { edits, blueprint } = subject;
+    const part = random.pick(["trigger", "timing", "steps", random.pick(blueprint.steps).id]);
+    if (part === "timing") edits.slower = random.between(0, 5);
+    else if (part === "steps") edits.extraStep = !edits.extraStep;
+    else edits.editions[part] = (edits.editions[part] ?? 0) + 1;
+    this.apply(subject);
+  }
+
+  private attempt(name: string, work: (host: Host, budget: Budget) => Promise<unknown>, retry?: Cause["retry"]): void {
+    this.stage.cloud.invoke({ kind: "command", name, retry }, work);
+  }
+
+  /** Gives a command until it is answered. */
+  private insist(name: string, work: (host: Host) => Promise<unknown>): void {
+    this.stage.cloud.invoke({ kind: "command", name }, work, (outcome) => {
+      const isAnswered = "result" in outcome || ("error" in outcome && outcome.error instanceof Refusal);
+      if (!isAnswered) this.stage.timeline.after(SECOND, () => this.insist(name, work));
+    });
+  }
+}

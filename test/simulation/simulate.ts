@@ -1,0 +1,158 @@
+import { DAY, HOUR, MINUTE } from "../../shared/values/duration.ts";
+import { checkUnrepeatable } from "./model/calls.ts";
+import {
+  awaitsTrial,
+  checkHeldAreShown,
+  checkNoFileLost,
+  checkNothingMissed,
+  checkNotices,
+  openChains,
+} from "./model/events.ts";
+import { FiringWatch } from "./model/firings.ts";
+import { standingOf } from "./model/ledger.ts";
+import { checkRetention, leftovers } from "./model/leftovers.ts";
+import { checkPoints } from "./model/points.ts";
+import { Operator } from "./scenario/operator.ts";
+import { type Stage, setStage } from "./scenario/stage.ts";
+import { Traffic } from "./scenario/traffic.ts";
+
+export interface Simulation {
+  seed: number;
+  stage: Stage;
+  failure?: Error;
+}
+
+/** Longer than a stall, a late message, a lease and the sweeper's round together. */
+const ECHO = 45 * MINUTE;
+const PATIENCE = 2 * DAY;
+const MAX_TRACE = 200_000;
+
+/** Plays one seed: a storm, the calm after it, the end of retention, and deletion. */
+export async function simulate(seed: number, print?: (line: string) => void): Promise<Simulation> {
+  const stage = setStage(seed, print);
+  const operator = new Operator(stage);
+  const traffic = stage.subjects.map((subject) => new Traffic(stage, subject));
+  try {
+    await storm(stage, operator, traffic);
+    await calm(stage, operator, traffic);
+    await retention(stage, operator);
+    await deletion(stage, operator);
+    checkUnrepeatable(stage.ledger);
+    checkNoFileLost(stage);
+    await stage.timeline.pass(0);
+    return { seed, stage };
+  } catch (error) {
+    return { seed, stage, failure: error as Error };
+  }
+}
+
+export function describeFailure({ seed, failure }: Simulation): string {
+  return `Seed ${seed} broke a rule. ${failure?.message}\nReplay it: npm run simulate:faults -- --seeds 1 --from ${seed} --trace`;
+}
+
+async function storm(
+  { subjects, stormMinutes, faults, timeline }: Stage,
+  operator: Operator,
+  traffic: Traffic[],
+): Promise<void> {
+  Object.assign(faults, { raging: true, outages: true });
+  for (const subject of subjects) {
+    operator.apply(subject);
+    operator.plan(subject, stormMinutes * MINUTE);
+  }
+  for (const events of traffic) events.plan(stormMinutes * MINUTE);
+  await timeline.pass((stormMinutes + 1) * MINUTE);
+  operator.leave();
+  Object.assign(faults, { raging: false, outages: false });
+}
+
+/** First nobody helps, but for a redrive. Then whatever is paused or stopped is resumed. */
+async function calm(stage: Stage, operator: Operator, traffic: Traffic[]): Promise<void> {
+  const { ledger, timeline } = stage;
+  await timeline.pass(ECHO);
+  operator.redrive();
+  for (const { fileEvents } of traffic) fileEvents.redrive();
+  await comeToRest(stage);
+  for (const life of ledger.living) await checkHeldAreShown(stage, life);
+
+  for (let closed = true; closed; ) {
+    const lives = ledger.living.filter((life) => standingOf(life).state !== "active");
+    for (const { subject } of lives) operator.resume(subject.blueprint.id);
+    await timeline.pass(MINUTE);
+    const watches = ledger.living.map((life) => new FiringWatch(stage, life));
+    const areProven = async (): Promise<boolean> =>
+      (await Promise.all(watches.map((watch) => watch.isSatisfied()))).every(Boolean);
+    await waitFor(
+      stage,
+      "an active automation fires on time",
+      async () => ((await areProven()) ? [] : ["no firing"]),
+      2 * MINUTE,
+    );
+    await comeToRest(stage);
+    closed = ledger.living.some((life) => standingOf(life).state !== "active");
+  }
+  for (const life of ledger.living) {
+    checkNothingMissed(stage, life);
+    await checkPoints(stage, life);
+  }
+}
+
+async function retention(stage: Stage, operator: Operator): Promise<void> {
+  const { ledger, timeline, faults } = stage;
+  const waitsForNotices = (): string[] =>
+    ledger.living
+      .flatMap((life) =>
+        openChains(
+          life,
+          life.chains.filter(({ isNotice }) => isNotice),
+        ),
+      )
+      .map(({ origin }) => origin);
+  await waitFor(stage, "each notice goes out once", () => [
+    ...waitsForNotices(),
+    ...[...stage.cloud.running].map(({ cause }) => cause.name),
+  ]);
+  for (const life of ledger.living) {
+    checkNotices(ledger, life);
+    operator.pause(life.subject.blueprint.id);
+  }
+  await timeline.pass(ECHO);
+  faults.raging = true;
+  await timeline.pass(ledger.retentionMs);
+  faults.raging = false;
+  await timeline.pass(DAY);
+  await checkRetention(stage);
+}
+
+async function deletion(stage: Stage, operator: Operator): Promise<void> {
+  const { ledger, timeline, faults } = stage;
+  faults.raging = true;
+  for (const { subject } of ledger.living) operator.delete(subject.blueprint.id);
+  await timeline.pass(ECHO);
+  faults.raging = false;
+  await waitFor(stage, "nothing is left after deletion", () => leftovers(stage));
+}
+
+function comeToRest(stage: Stage): Promise<void> {
+  const { ledger } = stage;
+  const chains = ledger.lives.flatMap((life) => life.chains);
+  return waitFor(stage, "every run ends or is held", () =>
+    ledger.living.flatMap((life) => [
+      ...openChains(life, chains).map(({ runs }) => `run ${runs.at(-1)?.id}`),
+      ...(awaitsTrial(life) ? ["a trial"] : []),
+    ]),
+  );
+}
+
+async function waitFor(
+  { timeline, ledger, trace }: Stage,
+  rule: string,
+  missing: () => string[] | Promise<string[]>,
+  step = 10 * MINUTE,
+): Promise<void> {
+  for (const end = timeline.now() + PATIENCE; ; await timeline.pass(step)) {
+    const left = await missing();
+    if (left.length === 0) return;
+    ledger.expect(timeline.now() < end && trace.length < MAX_TRACE, rule, left.join(", "));
+  }
+}

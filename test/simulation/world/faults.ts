@@ -1,0 +1,63 @@
+import type { Random } from "./random.ts";
+
+/** `after` means that the call took effect first. */
+const CALL_FAULTS = [
+  "crash before",
+  "crash after",
+  "error before",
+  "error after",
+  "stall before",
+  "stall after",
+  /** The answer was lost and the client sent the write again, as the AWS SDK does. */
+  "repeat",
+] as const;
+
+const BACKGROUND_FAULTS = [
+  "lost message",
+  "doubled message",
+  "late message",
+  "stale index",
+  "lost schedule update",
+] as const;
+
+export type CallFault = (typeof CALL_FAULTS)[number];
+export type BackgroundFault = (typeof BACKGROUND_FAULTS)[number];
+
+export const ALL_FAULTS = [...CALL_FAULTS, ...BACKGROUND_FAULTS];
+
+/** Each seed has only some kinds of fault, since a frequent one hides the others. One in eight has races alone. */
+export class Faults {
+  raging = false;
+  /** Whether the remote services have their outages. */
+  outages = false;
+  readonly counts = new Map<CallFault | BackgroundFault, number>();
+  private readonly onCalls: CallFault[];
+  private readonly inBackground: BackgroundFault[];
+  private readonly callRate: number;
+  private readonly backgroundRate: number;
+
+  constructor(private readonly random: Random) {
+    const spared = random.chance(1 / 8);
+    this.onCalls = random.some(CALL_FAULTS);
+    this.inBackground = random.some(BACKGROUND_FAULTS);
+    this.callRate = spared ? 0 : random.pick([0.005, 0.02, 0.05, 0.1]);
+    this.backgroundRate = spared ? 0 : random.pick([0.03, 0.15, 0.4]);
+  }
+
+  /** `exposure` scales the rate. */
+  onCall(exposure: number): CallFault | undefined {
+    if (!this.raging || !this.random.chance(this.callRate * exposure)) return undefined;
+    return this.counted(this.random.pick(this.onCalls));
+  }
+
+  strikes(fault: BackgroundFault): boolean {
+    const strikes = this.raging && this.inBackground.includes(fault) && this.random.chance(this.backgroundRate);
+    if (strikes) this.counted(fault);
+    return strikes;
+  }
+
+  private counted<Fault extends CallFault | BackgroundFault>(fault: Fault): Fault {
+    this.counts.set(fault, (this.counts.get(fault) ?? 0) + 1);
+    return fault;
+  }
+}
