@@ -78,7 +78,7 @@ async function holds(condition: string | undefined, scope: Scope): Promise<boole
 /** Nothing is sent before all earlier outcomes are saved. */
 async function mayCallOut(session: Session): Promise<boolean> {
   await session.commit();
-  session.interrupted ||= session.outOfTime || (await session.isPaused());
+  if (session.outOfTime || (await session.isPaused())) session.interrupted = true;
   return !session.interrupted;
 }
 

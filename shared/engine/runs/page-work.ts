@@ -55,7 +55,8 @@ async function workItem(session: Session, index: number, throttle: Throttle): Pr
     for (const slot of pendingIn(step)) {
       if (session.interrupted || throttle.holdsUp(step)) break;
       if ((slot.operation.at ?? 0) <= parts.host.clock.now()) await attempt(context, step, slot, scope, throttle);
-      until = Math.min(until, operationAt(sheet, slot.cell).at ?? Infinity);
+      // A retry that is due and held up waits for the rate. Its own time has passed, and would wake the run at once.
+      if (!throttle.holdsUp(step)) until = Math.min(until, operationAt(sheet, slot.cell).at ?? Infinity);
     }
   }
   return until;

@@ -40,6 +40,7 @@ export class Session {
   private unsaved = false;
   private progressed = false;
   private lastWrite: Promise<void> = Promise.resolve();
+  private lastWriteWaits = false;
 
   constructor(
     readonly parts: SessionParts,
@@ -127,9 +128,12 @@ export class Session {
     return (this.progressed ? await this.refresh() : this.automation).standing.state === "paused";
   }
 
-  /** Saves all changes so far, and then applies the effects among them. Callers that wait together share a write. */
+  /** Saves all changes so far, and then applies the effects among them. All who ask during one write share the next. */
   commit(): Promise<void> {
+    if (this.lastWriteWaits) return this.lastWrite;
+    this.lastWriteWaits = true;
     this.lastWrite = this.lastWrite.then(async () => {
+      this.lastWriteWaits = false;
       if (!this.unsaved) return;
       for (const effect of await this.write()) {
         await applyEffect(this.parts.host, this.run, effect);
