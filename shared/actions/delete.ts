@@ -1,7 +1,7 @@
+import type { Action } from "../calls/context.ts";
 import type { ActionConfigs } from "../definition/definition.ts";
 import { hasLeft, openItemFile } from "../files/open.ts";
 import { progressOf, saveProgress } from "../files/progress.ts";
-import type { Action } from "./action.ts";
 
 export const remove: Action<ActionConfigs["delete"]> = async (_config, context) => {
   const item = await openItemFile(context);

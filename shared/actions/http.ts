@@ -1,10 +1,10 @@
+import type { Action } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { sendAuthorized } from "../http/authorize.ts";
 import { buffered, readBody } from "../http/body.ts";
 import { judge } from "../http/judge.ts";
 import { prepare } from "../http/prepare.ts";
 import { markUnsent } from "../http/unsent.ts";
-import type { Action } from "./action.ts";
 
 export const http: Action<HttpRequest> = async (request, context) => {
   const message = await prepare(request, context).catch(markUnsent);

@@ -1,3 +1,4 @@
+import type { Action, ActionContext, ActionResult } from "../calls/context.ts";
 import type { ActionConfigs } from "../definition/definition.ts";
 import { copyFile } from "../files/copy-file.ts";
 import { type Destination, openDestination } from "../files/destination.ts";
@@ -7,7 +8,6 @@ import { progressOf, saveProgress } from "../files/progress.ts";
 import type { FileEntry } from "../ports/file-store.ts";
 import type { SourceFile } from "../values/file.ts";
 import { toUrl } from "../values/location.ts";
-import type { Action, ActionContext, ActionResult } from "./action.ts";
 
 /** Renames where it can. Otherwise it copies, and removes the source once the copy is durable. */
 export const move: Action<ActionConfigs["move"]> = async ({ to, ifExists }, context) => {

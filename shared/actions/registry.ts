@@ -1,5 +1,5 @@
+import type { Action, ActionContext, ActionResult } from "../calls/context.ts";
 import type { ActionConfigs, ActionType, StepAction } from "../definition/definition.ts";
-import type { Action, ActionContext, ActionResult } from "./action.ts";
 import { copy } from "./copy.ts";
 import { remove } from "./delete.ts";
 import { http } from "./http.ts";

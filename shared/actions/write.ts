@@ -1,16 +1,16 @@
 import { hash } from "node:crypto";
 import { Readable } from "node:stream";
+import type { Action, ActionContext } from "../calls/context.ts";
 import type { ActionConfigs } from "../definition/definition.ts";
 import { render, renderText } from "../definition/template.ts";
 import { sha256OfFile } from "../files/compare.ts";
 import { checkFeedsNoTrigger, type Destination, openDestination } from "../files/destination.ts";
-import { downloaded } from "../files/download.ts";
 import { type Candidate, place, resultOf } from "../files/place.ts";
 import { transferOf } from "../files/progress.ts";
+import { downloaded } from "../http/download-candidate.ts";
 import type { Transfer } from "../ports/file-store.ts";
 import { Failure } from "../values/failure.ts";
 import { stringifyJson } from "../values/json.ts";
-import type { Action, ActionContext } from "./action.ts";
 
 type Config = ActionConfigs["write"];
 

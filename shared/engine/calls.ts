@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import { CLOCK, type Scope } from "../definition/scope.ts";
 import type { ErrorInfo, Failure } from "../values/failure.ts";
 import { Masker } from "../values/masker.ts";

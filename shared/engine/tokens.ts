@@ -1,4 +1,4 @@
-import type { Grant, TokenName, TokenSource, Tokens } from "../http/tokens.ts";
+import type { Grant, TokenName, TokenSource, Tokens } from "../calls/tokens.ts";
 import type { Lease } from "../ports/leases.ts";
 import type { Key, Table } from "../ports/table.ts";
 import { DAY, SECOND } from "../values/duration.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { Bytes, FileEntry, FileStore } from "../ports/file-store.ts";
 import { checkStreamable, inTime } from "./time-limit.ts";
 

@@ -1,4 +1,4 @@
-import type { ActionContext } from "../actions/action.ts";
+import type { ActionContext } from "../calls/context.ts";
 import type { FileEntry, Transfer } from "../ports/file-store.ts";
 import { orFailure } from "../values/failure.ts";
 import { below, isS3, showLocation } from "../values/location.ts";

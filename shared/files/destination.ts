@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ActionContext } from "../actions/action.ts";
+import type { ActionContext } from "../calls/context.ts";
 import { renderText } from "../definition/template.ts";
 import type { FileStore } from "../ports/file-store.ts";
 import { Failure } from "../values/failure.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { ActionContext, CallContext } from "../calls/context.ts";
 import { renderText } from "../definition/template.ts";
 import type { FileStore, FileVersion, SftpLogin } from "../ports/file-store.ts";
 import { Failure, orFailure } from "../values/failure.ts";

@@ -1,4 +1,4 @@
-import type { ActionResult } from "../actions/action.ts";
+import type { ActionResult } from "../calls/context.ts";
 import type { ActionConfigs } from "../definition/definition.ts";
 import type { FileEntry } from "../ports/file-store.ts";
 import { Failure } from "../values/failure.ts";

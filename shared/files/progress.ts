@@ -1,4 +1,4 @@
-import type { ActionContext } from "../actions/action.ts";
+import type { ActionContext } from "../calls/context.ts";
 import type { Transfer } from "../ports/file-store.ts";
 import type { SourceFile } from "../values/file.ts";
 

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import type { ActionContext } from "../actions/action.ts";
+import type { ActionContext } from "../calls/context.ts";
 import { openItemFile } from "./open.ts";
 import { checkStreamable, inTime } from "./time-limit.ts";
 

@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { Bytes } from "../ports/file-store.ts";
 import { MINUTE } from "../values/duration.ts";
 import { Failure } from "../values/failure.ts";

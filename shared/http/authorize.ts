@@ -1,4 +1,4 @@
-import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { ActionContext, CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { type Answer, exchange, type Transport } from "./exchange.ts";
 import { headerValue } from "./headers.ts";

@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import { Failure, orFailure } from "../values/failure.ts";
 import type { Json } from "../values/json.ts";
 import type { Answer, Transport } from "./exchange.ts";

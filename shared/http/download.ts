@@ -1,5 +1,5 @@
 import { PassThrough, pipeline, type Readable } from "node:stream";
-import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { ActionContext, CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import type { HttpHeaders } from "../ports/http.ts";
 import { Failure } from "../values/failure.ts";

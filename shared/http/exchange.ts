@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { Incoming, Outgoing } from "../ports/http.ts";
 import { SECOND } from "../values/duration.ts";
 import { Failure } from "../values/failure.ts";

@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { isTrue } from "../definition/expression.ts";
 import { renderText } from "../definition/template.ts";

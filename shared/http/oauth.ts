@@ -1,4 +1,5 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
+import type { Grant, TokenSource } from "../calls/tokens.ts";
 import type { OAuth2 } from "../definition/definition.ts";
 import { render, renderText } from "../definition/template.ts";
 import { digest } from "../values/digest.ts";
@@ -12,7 +13,6 @@ import { encodeForm } from "./formats/form.ts";
 import { basicAuthorization, DEFAULT_HEADERS, headerOf } from "./headers.ts";
 import { FORM_TYPE, textPayload } from "./payload.ts";
 import { detailsOf, excerpt, isSuccess, statusFailure } from "./status.ts";
-import type { Grant, TokenSource } from "./tokens.ts";
 import { percentEncode, renderUrl } from "./url.ts";
 
 /** Apart from the step's own timeout: to give up on a refresh early is to lose the refresh token that it returns. */

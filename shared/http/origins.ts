@@ -1,4 +1,4 @@
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { Definition } from "../definition/definition.ts";
 import { requestsOf } from "../definition/references.ts";
 import { orFailure } from "../values/failure.ts";

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { ActionContext, CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { render, renderText } from "../definition/template.ts";
 import type { JsonObject } from "../values/json.ts";

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from "node:http";
-import type { CallContext } from "../actions/action.ts";
+import type { CallContext } from "../calls/context.ts";
 import type { HttpHeaders } from "../ports/http.ts";
 import { SECOND } from "../values/duration.ts";
 import { type ErrorKind, Failure, type FailureDetails } from "../values/failure.ts";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { getMimeType } from "hono/utils/mime";
-import type { ActionContext, CallContext } from "../actions/action.ts";
+import type { ActionContext, CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
 import { render, renderText } from "../definition/template.ts";
 import { readItemFile } from "../files/read.ts";

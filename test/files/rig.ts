@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
-import type { ActionContext } from "../../shared/actions/action.ts";
 import { copy } from "../../shared/actions/copy.ts";
 import { remove } from "../../shared/actions/delete.ts";
 import { move } from "../../shared/actions/move.ts";
 import { write } from "../../shared/actions/write.ts";
 import { createFileStores, type FileStoreOptions } from "../../shared/adapters/files/file-stores.ts";
 import { createHttp } from "../../shared/adapters/http/http.ts";
+import type { ActionContext } from "../../shared/calls/context.ts";
 import { readDefinition } from "../../shared/definition/definition.ts";
 import { openSource } from "../../shared/triggers/files/source.ts";
 import { fileItem, type SourceFile } from "../../shared/values/file.ts";

@@ -1,5 +1,5 @@
-import type { ActionContext } from "../../actions/action.ts";
 import { perform } from "../../actions/registry.ts";
+import type { ActionContext } from "../../calls/context.ts";
 import type { Step } from "../../definition/definition.ts";
 import { isTrue } from "../../definition/expression.ts";
 import type { Scope } from "../../definition/scope.ts";

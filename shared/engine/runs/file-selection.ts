@@ -1,4 +1,4 @@
-import type { CallContext } from "../../actions/action.ts";
+import type { CallContext } from "../../calls/context.ts";
 import { isTrue } from "../../definition/expression.ts";
 import { CLOCK } from "../../definition/scope.ts";
 import type { PlanItem } from "../../rules/sheet.ts";

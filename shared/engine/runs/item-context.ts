@@ -1,4 +1,4 @@
-import type { CallContext } from "../../actions/action.ts";
+import type { CallContext } from "../../calls/context.ts";
 import type { Step } from "../../definition/definition.ts";
 import { ancestorsOf } from "../../definition/needs.ts";
 import type { Scope } from "../../definition/scope.ts";

@@ -1,4 +1,4 @@
-import type { ActionResult } from "../../actions/action.ts";
+import type { ActionResult } from "../../calls/context.ts";
 import type { Step } from "../../definition/definition.ts";
 import { needsPerson, retryDelay } from "../../rules/backoff.ts";
 import { isPenalised } from "../../rules/penalty.ts";

@@ -1,4 +1,4 @@
-import type { CallContext } from "../../actions/action.ts";
+import type { CallContext } from "../../calls/context.ts";
 import type { PollTrigger } from "../../definition/definition.ts";
 import { excerpt } from "../../http/status.ts";
 import { laterCursor, notPastPresent } from "../../rules/cursor.ts";

@@ -1,4 +1,4 @@
-import type { CallContext } from "../../actions/action.ts";
+import type { CallContext } from "../../calls/context.ts";
 import type { FileEventTrigger, FilesTrigger } from "../../definition/definition.ts";
 import { pathInside } from "../../files/destination.ts";
 import { openFolder } from "../../files/open.ts";

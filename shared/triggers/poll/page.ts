@@ -1,4 +1,4 @@
-import type { CallContext } from "../../actions/action.ts";
+import type { CallContext } from "../../calls/context.ts";
 import type { PollTrigger } from "../../definition/definition.ts";
 import { evaluate } from "../../definition/expression.ts";
 import { reads } from "../../definition/references.ts";

@@ -1,12 +1,12 @@
 import type { Definition } from "../definition/definition.ts";
 import type { Scope } from "../definition/scope.ts";
-import type { Tokens } from "../http/tokens.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { FileStores } from "../ports/file-store.ts";
 import type { Http } from "../ports/http.ts";
 import type { SourceFile } from "../values/file.ts";
 import type { Json } from "../values/json.ts";
 import type { Masker } from "../values/masker.ts";
+import type { Tokens } from "./tokens.ts";
 
 /** What a trigger or an action needs to reach the outside. */
 export interface CallContext {

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import type { ActionContext } from "../actions/action.ts";
+import type { ActionContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
-import { openResponse } from "../http/download.ts";
-import { headerOf } from "../http/headers.ts";
+import { sha256, sha256OfFile } from "../files/compare.ts";
+import type { Destination } from "../files/destination.ts";
+import type { Candidate } from "../files/place.ts";
+import { progressOf, saveProgress } from "../files/progress.ts";
+import { checkStreamable, inTime } from "../files/time-limit.ts";
 import type { Bytes, Content, Transfer } from "../ports/file-store.ts";
-import { sha256, sha256OfFile } from "./compare.ts";
-import type { Destination } from "./destination.ts";
-import type { Candidate } from "./place.ts";
-import { progressOf, saveProgress } from "./progress.ts";
-import { checkStreamable, inTime } from "./time-limit.ts";
+import { openResponse } from "./download.ts";
+import { headerOf } from "./headers.ts";
 
 /** The answer to a request, as content for a file. An export may differ each time, so it is asked for only once. */
 export function downloaded(
