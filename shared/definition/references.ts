@@ -11,8 +11,8 @@ export function reads(source: unknown, name: string, as: "expression" | "templat
   return stringsIn(source).some((text) => readsOf(text, as).some(([root = name]) => root === name));
 }
 
-/** The names of the secrets that a definition uses. */
-export function secretNames(definition: Definition): string[] {
+/** The names of the secrets that a definition, or just its trigger, uses. */
+export function secretNames(definition: Pick<Definition, "trigger">): string[] {
   const { trigger } = definition;
   const names = stringsIn({ ...definition, description: undefined })
     .filter((text) => text.includes("secrets"))

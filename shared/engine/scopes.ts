@@ -4,7 +4,10 @@ import type { Json, JsonObject } from "../values/json.ts";
 import type { Version } from "./automations/versions.ts";
 import type { Core } from "./host.ts";
 
-export async function secretsOf(core: Core, { secretNames }: Version): Promise<Record<string, string>> {
+export async function secretsOf(
+  core: Core,
+  { secretNames }: Pick<Version, "secretNames">,
+): Promise<Record<string, string>> {
   return secretNames.length === 0 ? {} : core.secrets.read(secretNames);
 }
 

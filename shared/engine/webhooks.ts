@@ -6,6 +6,7 @@ import { type Automation, findAutomation } from "./automations/record.ts";
 import { currentVersion } from "./automations/versions.ts";
 import type { Core } from "./host.ts";
 import { keyedChain, startItemRuns } from "./runs/start.ts";
+import { secretsOf } from "./scopes.ts";
 
 export interface WebhookRequest {
   id: string;
@@ -28,7 +29,7 @@ export async function acceptWebhook(
   const { trigger } = version.definition;
   if (trigger.type !== "webhook") throw noSuchWebhook();
 
-  const secrets = trigger.verify ? await core.secrets.read([trigger.verify.secret]) : {};
+  const secrets = await secretsOf(core, { secretNames: version.triggerSecretNames });
   const received = await receiveWebhook(trigger, request, { secrets, now }).catch((error: unknown) => {
     if (error instanceof Refusal) {
       core.telemetry.emit("webhook.refused", { automation: automation.id, code: error.code, message: error.message });

@@ -130,3 +130,15 @@ test("a rotated address works for its grace, and rotating without grace shuts ev
   const fourth = (await orders.post("rotate")).webhookUrl;
   expect([await status(second), await status(fourth)]).toEqual([404, 202]);
 });
+
+test("a webhook's items can read a secret", async () => {
+  const { server, remote } = await setUp();
+  await server.setSecrets({ TENANT: "tenant-4711" });
+  const trigger = { ...webhook, items: "body[tenant = $$.secrets.TENANT]" };
+  const orders = await server.apply({ trigger, steps: [server.step("send")] });
+  await orders.deliver([
+    { id: 1, tenant: "other" },
+    { id: 2, tenant: "tenant-4711" },
+  ]);
+  expect(sentIds(remote)).toEqual([2]);
+});

@@ -15,6 +15,8 @@ export interface Version {
   input: Json;
   definition: Definition;
   secretNames: string[];
+  /** Those that accepting a webhook needs. */
+  triggerSecretNames: string[];
   /** By step id. It changes when the step's action is edited, and the idempotency keys with it. */
   fingerprints: Map<string, string>;
 }
@@ -63,7 +65,14 @@ async function readVersion(core: Core, life: string, id: string): Promise<Versio
       fingerprint(action.type, written[index]?.[action.type] ?? null),
     ]),
   );
-  return { digest: id, input, definition, secretNames: secretNames(definition), fingerprints };
+  return {
+    digest: id,
+    input,
+    definition,
+    secretNames: secretNames(definition),
+    triggerSecretNames: secretNames({ trigger: definition.trigger }),
+    fingerprints,
+  };
 }
 
 /** Of the action as written, so that no new default changes it. A longer timeout is still the same request. */
