@@ -70,7 +70,12 @@ export function PointsChart({ id, entries, delayed }: Props): JSX.Element {
             <span>{(delayed || from === STOP_POINTS) && effect}</span>
           </div>
         ))}
-        <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
+        <svg
+          class={entries.some(({ points }) => points > 0) ? "level-2" : "no-points"}
+          viewBox="0 0 100 100"
+          preserveAspectRatio="none"
+          aria-hidden="true"
+        >
           <path class="area" d={`${line}V100z`} />
           <path class="line" d={line} />
         </svg>

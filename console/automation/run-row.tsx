@@ -36,7 +36,7 @@ export function RunRow({ id, run }: { id: string; run: Run }): JSX.Element {
       </td>
       <td class="from-wide">
         <div class="with-figure muted">
-          <CountsBar counts={run.counts} />
+          <CountsBar run={run} />
           <span>{grouped(total(run.counts))}</span>
         </div>
       </td>

@@ -19,8 +19,17 @@ const LONG_NUMBER: ScalarTag = {
   stringify: ({ value }) => String(value),
 };
 
+/** Left to itself, the library writes these so that they read back as something else: fewer blanks, or a merge. */
+const FRAGILE_TEXT: ScalarTag = {
+  tag: "fragile-text",
+  default: true,
+  identify: (value) => typeof value === "string" && /^(\s+|<<)$/.test(value),
+  resolve: (text) => text,
+  stringify: ({ value }) => JSON.stringify(value),
+};
+
 export function textOf(definition: unknown): string {
-  return stringify(definition, { customTags: [LONG_NUMBER], lineWidth: 0 });
+  return stringify(definition, { customTags: (usual) => [LONG_NUMBER, FRAGILE_TEXT, ...usual], lineWidth: 0 });
 }
 
 export function definitionOf(text: string): Json {

@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { isJsonObject, stringifyJson } from "../../shared/values/json.ts";
-import type { Operation } from "../api/resources.ts";
+import type { Operation, Run } from "../api/resources.ts";
 import { Badge } from "../ui/badge.tsx";
 import { CauseLine } from "../ui/cause-line.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { JsonView } from "../ui/json-view.tsx";
 import { Time } from "../ui/time.tsx";
 import { plural } from "../words/counts.ts";
-import { LOOKS } from "../words/statuses.ts";
+import { operationLook } from "../words/statuses.ts";
 
 const PREVIEW_LENGTH = 200;
 
@@ -17,13 +17,14 @@ export function operationKey({ step, file, element }: Operation): string {
 }
 
 interface Props {
+  run: Run;
   operation: Operation;
   withStep?: boolean;
   openAtFirst?: boolean;
 }
 
 /** One row of the run log. Its output is laid out only once the row is opened. */
-export function OperationRow({ operation, withStep, openAtFirst = false }: Props): JSX.Element {
+export function OperationRow({ run, operation, withStep, openAtFirst = false }: Props): JSX.Element {
   const { step, file, element, status, attempts, nextAttemptAt, error, output } = operation;
   const [open, setOpen] = useState(openAtFirst);
   const hasOutput = output !== null && output !== undefined;
@@ -31,7 +32,7 @@ export function OperationRow({ operation, withStep, openAtFirst = false }: Props
     <details class="operation" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary data-row>
         <Icon name="chevron" />
-        <Badge look={LOOKS[status]} />
+        <Badge look={operationLook(run, status)} />
         {withStep && <strong>{step}</strong>}
         {element !== null && <span class="tag">#{element}</span>}
         {file !== null && <bdi class="file">{file}</bdi>}

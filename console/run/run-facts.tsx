@@ -6,7 +6,8 @@ import { Fact } from "../ui/fact.tsx";
 import { grouped, total } from "../words/counts.ts";
 import { absolute, span } from "../words/time.ts";
 
-export function RunFacts({ run: { id, createdAt, finishedAt, counts } }: { run: Run }): JSX.Element {
+export function RunFacts({ run }: { run: Run }): JSX.Element {
+  const { id, createdAt, finishedAt, counts } = run;
   return (
     <section class="card" aria-label="Details">
       <dl class="facts">
@@ -17,7 +18,7 @@ export function RunFacts({ run: { id, createdAt, finishedAt, counts } }: { run: 
         <Fact name="Created">{absolute(createdAt)}</Fact>
         {finishedAt && <Fact name="Took">{span(Date.parse(finishedAt) - Date.parse(createdAt))}</Fact>}
         <Fact name="Operations">
-          <CountsBar counts={counts} />
+          <CountsBar run={run} />
           {grouped(total(counts))}
         </Fact>
       </dl>

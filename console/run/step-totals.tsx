@@ -22,7 +22,7 @@ export function StepTotals({ run }: { run: RunDetail }): JSX.Element {
                 {counts.failure > 0 && `${grouped(counts.failure)} failed, `}
                 {grouped(counts.success + counts.skipped)} of {grouped(total(counts))} done
               </span>
-              <CountsBar counts={counts} />
+              <CountsBar run={run} counts={counts} />
             </li>
           );
         })}

@@ -39,8 +39,9 @@ export function Step({ id, run, step, operations }: Props): JSX.Element {
           {operations.map((operation) => (
             <OperationRow
               key={operationKey(operation)}
+              run={run}
               operation={operation}
-              openAtFirst={operations.length === 1 && operation.status === "failure"}
+              openAtFirst={operations.length === 1 && operation.error !== null}
             />
           ))}
         </div>

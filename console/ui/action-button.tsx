@@ -11,6 +11,9 @@ interface Props extends Omit<ComponentProps<typeof Button>, "onClick"> {
 /** For an action that needs no question first. */
 export function ActionButton({ action, ...button }: Props): JSX.Element {
   const { busy, perform } = useAction();
-  const act = () => perform(() => action().then(toast, (error: Error) => toast(error.message)));
+  function act(event: MouseEvent): void {
+    // By the second click of a double click, Pause has become Resume.
+    if (event.detail <= 1) void perform(() => action().then(toast, (error: Error) => toast(error.message)));
+  }
   return <Button {...button} unavailable={busy} onClick={act} />;
 }

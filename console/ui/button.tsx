@@ -4,7 +4,7 @@ import { Icon, type IconName } from "./icon.tsx";
 interface Props {
   children: ComponentChildren;
   /** Without it, the button submits its form. */
-  onClick?: () => void;
+  onClick?: (event: MouseEvent) => void;
   icon?: IconName;
   kind?: "primary" | "danger" | "plain";
   shortcut?: string;

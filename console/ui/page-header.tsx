@@ -27,7 +27,7 @@ export function PageHeader({ title, trail = [], look, summary, children }: Props
               <Icon name="chevron" />
             </span>
           ))}
-          <h1>
+          <h1 title={title}>
             <bdi>{title}</bdi>
           </h1>
           {look && <Badge look={look} />}

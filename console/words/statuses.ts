@@ -27,6 +27,11 @@ export const LOOKS: Record<Automation["state"] | Run["status"] | Operation["stat
   pending: { text: "Pending", tone: "busy", icon: "clock" },
 };
 
+/** The log of a canceled run still says "pending" of what will never run. */
+export function operationLook(run: Run, status: Operation["status"]): Look {
+  return LOOKS[status === "pending" && run.status === "canceled" ? "canceled" : status];
+}
+
 export function hasFailed(run: Run): boolean {
   return run.status === "failure" || run.status === "partial_failure";
 }

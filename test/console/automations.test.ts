@@ -30,13 +30,13 @@ test("a failing poll is followed up the ladder to its stop, and resumed", async 
   expect(await poll.show()).toMatchObject({ state: "active", penalty: { points: 0 } });
 });
 
-test("a paused automation counts what it holds", async () => {
-  const { server, page, open, press } = await setUpConsole();
+test("a double click on Pause pauses, and what is then held is counted", async () => {
+  const { server, page, open } = await setUpConsole();
   const automation = await server.apply(webhook);
   await open("/automations/test");
   await textOf(page.getByRole("main")).toContain("No runs yet");
 
-  await press("Pause");
+  await page.getByRole("button", { name: "Pause" }).dblclick({ delay: 150 });
   await textOf(page.getByRole("article")).toContain("Paused");
   await automation.deliver();
   await automation.deliver();

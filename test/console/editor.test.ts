@@ -5,7 +5,7 @@ const DEFINITION = `{
   "id": "test",
   "description": "before",
   "trigger": { "type": "webhook" },
-  "steps": [{ "id": "keep", "set": { "account": 8202522731445525543, "rate": 0.12345678901234567890, "zip": "01234", "ok": "true" } }]
+  "steps": [{ "id": "keep", "set": { "account": 8202522731445525543, "rate": 0.12345678901234567890, "zip": "01234", "ok": "true", "<<": " \\n" } }]
 }`;
 
 async function setUpEditor() {
@@ -26,7 +26,9 @@ test("an edit changes what was edited and nothing else", async () => {
 
   const { json, text } = await stored();
   expect(json.definition.description).toBe("after");
-  expect(text).toContain('{"account":8202522731445525543,"rate":0.12345678901234567890,"zip":"01234","ok":"true"}');
+  expect(text).toContain(
+    '{"account":8202522731445525543,"rate":0.12345678901234567890,"zip":"01234","ok":"true","<<":" \\n"}',
+  );
 });
 
 test("problems are marked at their lines, and keep the edit from being applied", async () => {

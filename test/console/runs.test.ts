@@ -72,6 +72,7 @@ test("a waiting run and a planned retry can each be canceled", async () => {
   await press("Cancel run");
   await press("Cancel run");
   await textOf(page.getByRole("article")).toContain("Canceled");
+  await textOf(page.getByRole("listitem", { name: "note" })).toContain("Canceled");
   expect((await orders.run(waiting)).status).toBe("canceled");
 
   await open(`/automations/test/runs/${failed}`);
