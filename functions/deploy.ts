@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { loadDefinition, parseVars } from "../shared/definition/source.ts";
 import { applyDeployed } from "../shared/engine/automations/deployed.ts";
 import type { Core } from "../shared/engine/host.ts";

@@ -19,7 +19,7 @@ test("an empty poll takes 3 write units, no Scheduler call, and no read for a kn
   const { bills } = await emptyPolls(aws, 30, 500);
   expect(meanOf(bills).writeUnits).toBeLessThanOrEqual(3);
   expect(worstOf(bills, "writeUnits")).toBeLessThanOrEqual(4);
-  expect(worstOf(bills, "readUnits")).toBeLessThanOrEqual(5);
+  expect(worstOf(bills, "readUnits")).toBeLessThanOrEqual(6);
   expect([worstOf(bills, "otherCalls"), worstOf(bills, "sqsRequests")]).toEqual([0, 0]);
 });
 

@@ -16,7 +16,8 @@ test("a run that kills its workers reaches the dead-letter queue, and comes back
   const [run] = await orders.deliver({ id: 1 });
   for (let halfHours = 0; halfHours < 24; halfHours++) await aws.skip("30m");
 
-  expect(remote.calls("/second")).toHaveLength(5);
+  // The first worker finished a step, so the five in a row come after it.
+  expect(remote.calls("/second")).toHaveLength(6);
   expect(await orders.run(run)).toMatchObject({ deadLettered: true, finishedAt: null });
   expect(stack.logged("run.dead_lettered")).toMatchObject([{ run, RunsDeadLettered: 1 }]);
   const messages = await aws.sqs.deadLetters();

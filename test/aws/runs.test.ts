@@ -146,6 +146,7 @@ test("cancel and bulk retry work with the API function's grants", async () => {
   const orders = await stack.apply({ trigger, label: "item.name", steps: [stack.step("crm")] });
   await orders.deliver({ name: "failed" });
   const [waiting] = await orders.deliver({ name: "waiting" });
+  await aws.advance("1s");
   await orders.post(`runs/${waiting}/cancel`);
   await orders.post("retry");
   await aws.advance("1m");

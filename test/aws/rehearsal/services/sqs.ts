@@ -1,4 +1,4 @@
-import { arn, type Resource, type Template } from "../template.ts";
+import { ACCOUNT, arn, type Resource, type Template } from "../template.ts";
 import { callJson } from "./forward.ts";
 import { type AwsRequest, json, jsonError, jsonRefusal, readJsonCall, type Service } from "./service.ts";
 
@@ -33,7 +33,8 @@ export class Sqs implements Service {
       const Attributes = {
         VisibilityTimeout: String(VisibilityTimeout),
         MessageRetentionPeriod: String(MessageRetentionPeriod),
-        RedrivePolicy: JSON.stringify(RedrivePolicy),
+        // fauxqs knows one account.
+        RedrivePolicy: JSON.stringify(RedrivePolicy)?.replace(ACCOUNT, "000000000000"),
       };
       this.urls.set(id, (await this.call("CreateQueue", id, { QueueName: id, Attributes })).QueueUrl);
     }
