@@ -14,6 +14,9 @@ export const SWEPT_MS = 10 * MINUTE;
 /** Whatever is being worked on, or should be, is due within this. */
 export const IN_HAND_MS = GRACE_MS + SWEPT_MS;
 
+/** By then whoever was at work has ended, with time to spare. */
+export const LONGEST_INVOCATION_MS = 20 * MINUTE;
+
 const TIME_DIGITS = 14;
 
 export function dueEntry(key: Key, due: number): Key {

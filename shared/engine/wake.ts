@@ -4,6 +4,7 @@ import { continueRemoval } from "./automations/removal.ts";
 import { tend } from "./automations/tend.ts";
 import type { Budget, Host } from "./host.ts";
 import { advanceRun } from "./runs/advance.ts";
+import { clearStray } from "./runs/strays.ts";
 import { wakeTrigger } from "./triggers/wake.ts";
 
 /** By the first part of a record's partition. */
@@ -13,6 +14,7 @@ const WAKERS = new Map<string, (host: Host, key: Key, budget: Budget) => Promise
   ["automation", tend],
   ["bulk", continueBulkRetry],
   ["removal", continueRemoval],
+  ["stray", clearStray],
 ]);
 
 /** Does whatever the record owes now, which may be nothing. Throws if the wake-up must be delivered again. */

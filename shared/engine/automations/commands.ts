@@ -1,8 +1,10 @@
 import { parseDefinition, type Trigger } from "../../definition/definition.ts";
 import { freshStanding, type Occurrence } from "../../rules/standing.ts";
 import { Refusal } from "../../values/refusal.ts";
+import { reportFault } from "../faults.ts";
 import type { Core } from "../host.ts";
 import { type Automation, automationKey, automations, ownedBy, requireAutomation } from "./record.ts";
+import { noteRemoval } from "./removal.ts";
 import { changeStanding } from "./standing.ts";
 import { currentVersion, digestOfDefinition, storeVersion } from "./versions.ts";
 
@@ -34,10 +36,12 @@ export async function applyAutomation(core: Core, id: string, input: unknown): P
       watchesFiles: trigger.type === "file-event" || undefined,
       untended: true,
     };
+    const note = stored ? undefined : await noteRemoval(core, ownedBy(after));
     await storeVersion(core, after.life, input);
     const saved = await automations.save(core, key, after, stored);
     if (!saved.written) continue;
     await automations.wake(core, saved.current);
+    if (note) await core.table.delete(note.key, note.version).catch((error: unknown) => reportFault(core, error));
     core.telemetry.emit("automation.applied", { automation: id, version: after.version });
     return { created: !stored };
   }

@@ -1,24 +1,23 @@
 import type { Key } from "../../ports/table.ts";
-import { MINUTE } from "../../values/duration.ts";
+import { LONGEST_INVOCATION_MS } from "../due.ts";
 import type { Budget, Core, Host } from "../host.ts";
 import { markPartitions } from "../marks.ts";
-import { Records } from "../records.ts";
+import { Records, type Stored } from "../records.ts";
 import { holdPartition } from "../runs/holding.ts";
 import { clearPartition, eraseRun } from "../runs/purge.ts";
 import { listPartition, runs } from "../runs/record.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { tokensPartition } from "../tokens.ts";
 import { triggerKey } from "../triggers/record.ts";
-import { automationKey, automations, type Owned, ownedBy, requireAutomation } from "./record.ts";
+import { automationKey, automations, type Owned, ownedBy, ownerOf, requireAutomation } from "./record.ts";
 import { historyPartition } from "./standing.ts";
 import { versionsPartition } from "./versions.ts";
 
-/** Longer than any invocation: a second pass then finds what workers under way wrote after the first. */
-const STRAGGLERS_MS = 20 * MINUTE;
 const BATCH = 200;
 
 interface Removal extends Owned {
   wakeAt: number;
+  /** It finds what workers under way wrote after the first. */
   secondPass?: true;
 }
 
@@ -27,11 +26,20 @@ const removals = new Records<Removal>(({ wakeAt }) => ({ wakeAt }));
 /** The automation is gone at once. Its data follows in the background. */
 export async function deleteAutomation(core: Core, id: string): Promise<void> {
   const owned = ownedBy(await requireAutomation(core, id));
-  const key = { partition: `removal#${owned.life}`, sort: "state" };
-  const removal = await removals.save(core, key, { ...owned, wakeAt: 0 }, null);
+  const note = await noteRemoval(core, owned);
   await deleteRecord(core, owned);
-  if (removal.current) await removals.wake(core, removal.current);
   core.telemetry.emit("automation.deleted", { automation: id });
+  await removals.updateAndWake(core, note.key, () => ({ ...owned, wakeAt: 0 }), note);
+}
+
+/**
+ * Goes ahead of the write that creates or deletes an automation, so that no crash leaves data without an owner.
+ * It never removes an automation itself: after a deletion that failed, what is still there may be relied on.
+ */
+export async function noteRemoval(core: Core, owned: Owned): Promise<Stored<Removal>> {
+  const key = { partition: `removal#${owned.life}`, sort: "state" };
+  const wakeAt = core.clock.now() + LONGEST_INVOCATION_MS;
+  return (await removals.update(core, key, () => ({ ...owned, wakeAt }), null)).current as Stored<Removal>;
 }
 
 export async function continueRemoval(host: Host, key: Key, budget: Budget): Promise<void> {
@@ -39,12 +47,12 @@ export async function continueRemoval(host: Host, key: Key, budget: Budget): Pro
   if (!stored) return;
   const removal = stored.value;
   if (removal.wakeAt > host.clock.now()) return removals.rest(host, stored);
+  if (await ownerOf(host, removal)) return void (await host.table.delete(key, stored.version));
 
-  await deleteRecord(host, removal);
   await host.scheduler.disarm({ automation: removal.automation, life: removal.life });
   if (!(await eraseData(host, removal.life, budget))) return removals.wake(host, stored);
   if (removal.secondPass) return void (await host.table.delete(key));
-  const wakeAt = host.clock.now() + STRAGGLERS_MS;
+  const wakeAt = host.clock.now() + LONGEST_INVOCATION_MS;
   await removals.updateAndWake(host, key, (current) => current && { ...current, wakeAt, secondPass: true }, stored);
 }
 

@@ -1,9 +1,11 @@
 import { emptySheet, type PlanItem } from "../../rules/sheet.ts";
 import { tallySheet } from "../../rules/tally.ts";
 import { type Automation, ownedBy } from "../automations/record.ts";
+import { reportFault } from "../faults.ts";
 import type { Core } from "../host.ts";
-import { blobPrefix, isOversized, spill } from "./pages.ts";
+import { isOversized, spill } from "./pages.ts";
 import { orderNow, type Run, runKey, runs } from "./record.ts";
+import { noteStray } from "./strays.ts";
 
 /** A run that has not started is held from the first if its automation is paused or stopped. */
 export function newRun(core: Core, automation: Automation, fields: Pick<Run, "source" | "time"> & Partial<Run>): Run {
@@ -35,10 +37,13 @@ export async function createRun(
     run.page.recent.items = items;
     tallySheet(run.tally, run.page.recent, steps);
   }
-  if (isOversized(run.page)) await spill(core, run);
+  const note = isOversized(run.page) ? await noteStray(core, run) : undefined;
+  if (note) await spill(core, run);
   const saved = await runs.save(core, runKey(run), run, null);
   if (!saved.current) throw new Error("A run was removed at the moment that its id was used again.");
-  if (saved.current.value.order === run.order) await runs.wake(core, saved.current);
-  else if (run.page.spilled) await core.blobs.deleteAll(blobPrefix(run));
+  if (saved.current.value.order === run.order) {
+    await runs.wake(core, saved.current);
+    if (note) await core.table.delete(note).catch((error: unknown) => reportFault(core, error));
+  }
   return saved.current.value;
 }

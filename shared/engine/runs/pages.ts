@@ -27,7 +27,7 @@ export function pagesPartition({ life, order }: Run): string {
   return `page#${life}#${order}`;
 }
 
-export function blobPrefix({ life, order }: Run): string {
+export function blobPrefix({ life, order }: Pick<Run, "life" | "order">): string {
   return `${life}/${order}/`;
 }
 

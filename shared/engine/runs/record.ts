@@ -84,6 +84,8 @@ export interface Run extends Owned {
   lease?: Lease;
   /** Workers that have taken it since it last got anywhere. */
   claims?: number;
+  /** Workers that took it and have not handed it back. One that died may have left a payload or a page unrecorded. */
+  unreleased?: number;
   deadLettered?: true;
   hold?: Hold;
   holds?: number;
@@ -139,8 +141,8 @@ function timesOf(run: Run, retentionMs: number): Pick<Placement, "wakeAt" | "exp
   return run.retryNumber === 0 && !hasMoreThanItsRow(run) ? { expiresAt: end } : { wakeAt: end };
 }
 
-export function hasMoreThanItsRow({ pages, page }: Run): boolean {
-  return pages > 1 || page.spilled !== undefined;
+export function hasMoreThanItsRow({ pages, page, unreleased }: Run): boolean {
+  return pages > 1 || page.spilled !== undefined || unreleased !== undefined;
 }
 
 export function runKey({ life, chain, retryNumber }: Pick<Run, "life" | "chain" | "retryNumber">): Key {

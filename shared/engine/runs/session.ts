@@ -147,8 +147,8 @@ export class Session {
   /** Saves all changes and gives up the lease. */
   async release(): Promise<Stored<Run>> {
     await this.lastWrite;
-    this.run.lease = undefined;
-    this.run.claims = undefined;
+    const unreleased = (this.run.unreleased ?? 1) - 1 || undefined;
+    Object.assign(this.run, { lease: undefined, claims: undefined, unreleased });
     await this.write();
     return this.stored;
   }

@@ -26,8 +26,8 @@ export async function workOn(host: Host, stored: Stored<Run>, automation: Automa
   const definition = run.definition ?? automation.definition;
   const lease = host.leases.begin(budget.timeLeftMs());
   try {
-    const claims = (run.claims ?? 0) + 1;
-    const claim: Run = { ...run, status: "running", definition, lease, claims, wakeAt: undefined };
+    const [claims, unreleased] = [(run.claims ?? 0) + 1, (run.unreleased ?? 0) + 1];
+    const claim: Run = { ...run, status: "running", definition, lease, claims, unreleased, wakeAt: undefined };
     const saved = await runs.save(host, stored.key, claim, stored);
     if (!saved.written && saved.current?.value.lease?.id !== lease.id) {
       // Unless a worker won, the sweeper or a command did, and the run is still to be done.

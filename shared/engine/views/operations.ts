@@ -31,7 +31,10 @@ export async function listOperations(
       .map(Number) ?? [];
   const items: OperationResource[] = [];
   if (!hasLog(run) || (status && countsOf(run.tally)[status] === 0)) return { items, next: null };
-  const { steps } = (await loadVersion(core, run.life, run.definition ?? automation.definition)).definition;
+  // Until a run is admitted, it counts the steps that it arrived under, whatever has been applied since.
+  const steps = run.planning
+    ? Object.keys(run.tally).map((step) => ({ id: step }))
+    : (await loadVersion(core, run.life, run.definition ?? automation.definition)).definition.steps;
 
   let bytes = 0;
   for (let page = firstPage; page < run.pages; page++) {
