@@ -1,6 +1,5 @@
 import type { DefinitionFile } from "../../infra/definition-files.ts";
 import { type Server, type ServerOptions, startServer } from "../../infra/local/server.ts";
-import { applyAutomation } from "../../shared/engine/automations/commands.ts";
 import type { Context } from "../context.ts";
 import { EventLog } from "../output/event-log.ts";
 import { toned } from "../output/printer.ts";
@@ -49,7 +48,7 @@ export async function serveDefinitions(
   });
   readClock = () => server.host.clock.now();
   try {
-    for (const { definition, input } of files) await applyAutomation(server.host, definition.id, input);
+    for (const { definition, input } of files) await server.apply(definition.id, input);
     log.flush();
     out.line(toned("bold", "Mulligan"), ` is listening on ${server.url}`);
     // A file or pipe is read by more people than the token is meant for.
