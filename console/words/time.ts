@@ -26,7 +26,7 @@ export function relative(time: string, now: number): string {
 
 /** For something that is yet to happen, and may be a little overdue. */
 export function upcoming(time: string, now: number): string {
-  return Date.parse(time) - now < SECOND ? "any moment now" : relative(time, now);
+  return Date.parse(time) - now < SECOND ? "shortly" : relative(time, now);
 }
 
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
