@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 
-const ROW = /^\| `([\w/]+)` \|[^|]+\|(.*)\|$/gm;
+const ROW = /^\| `([\w/]+)` +\|[^|]+\|(.*)\|$/gm;
 const IMPORT = /(?:from |import\(|import )["`]([^"`]+)["`]/g;
 
 const allowed = new Map(
