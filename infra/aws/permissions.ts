@@ -87,9 +87,9 @@ export const PERMISSIONS = {
   webhook: [useRows, wake, useBlobs, readSecrets],
   api: [useRows, wake, useBlobs, readSecrets, readIndexes, readFiles, schedule, writeSecrets, redrive],
   worker: [useRows, wake, useBlobs, readSecrets, readIndexes, readFiles, schedule, writeFiles],
-  poll: [useRows, wake, useBlobs, readSecrets, readIndexes, readFiles, schedule],
+  poll: [useRows, wake, useBlobs, readSecrets, readFiles, schedule],
   sweeper: [useRows, wake, readIndexes],
-  fileEvent: [useRows, wake, useBlobs, readIndexes, readFiles],
+  fileEvent: [useRows, wake, useBlobs, readFiles],
   deploy: [useRows, wake],
 } satisfies Record<string, Permission[]>;
 

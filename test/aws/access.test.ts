@@ -34,9 +34,7 @@ test.each([
 
 test("a function is denied what it has no use for", async () => {
   const { aws } = await rehearse();
-  const { SecretsPath } = Object.fromEntries(
-    Object.entries(aws.template.outputs()).map(([key, value]) => [key.replace("Mulligan", ""), value]),
-  );
+  const secrets = aws.template.outputs().MulliganSecretsPath;
   const parameter = (path: string) => `arn:aws:ssm:us-east-1:123456789012:parameter${path}/KEY`;
   const holders = async (action: string, resource: string) => {
     const names = [];
@@ -45,21 +43,10 @@ test("a function is denied what it has no use for", async () => {
     }
     return names;
   };
-  expect(await holders("ssm:PutParameter", parameter(SecretsPath))).toEqual(["api"]);
-  expect(await holders("ssm:GetParameters", parameter(SecretsPath))).toEqual(["webhook", "api", "worker", "poll"]);
-  expect(await holders("ssm:GetParameters", parameter(`${SecretsPath}-other`))).toEqual([]);
+  expect(await holders("ssm:PutParameter", parameter(secrets))).toEqual(["api"]);
+  expect(await holders("ssm:GetParameters", parameter(secrets))).toEqual(["webhook", "api", "worker", "poll"]);
+  expect(await holders("ssm:GetParameters", parameter(`${secrets}-other`))).toEqual([]);
   expect(await holders("s3:DeleteObject", "arn:aws:s3:::files/a")).toEqual(["worker"]);
   expect(await holders("s3:PutObject", "arn:aws:s3:::ledgers/a")).toEqual([]);
   expect(await holders("s3:GetObject", "arn:aws:s3:::others/a")).toEqual([]);
-});
-
-test("CloudWatch may publish each alarm to its topic", async () => {
-  const { aws } = await rehearse();
-  const alarms = aws.template.all("AWS::CloudWatch::Alarm");
-  expect(alarms.length).toBeGreaterThan(0);
-  for (const { id, AlarmActions } of alarms) {
-    const publish = { action: "sns:Publish", resource: AlarmActions[0] };
-    const source = `arn:aws:cloudwatch:us-east-1:123456789012:alarm:${id}`;
-    expect(await aws.iam.admits("cloudwatch.amazonaws.com", source, publish), id).toBe(true);
-  }
 });

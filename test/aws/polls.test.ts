@@ -55,7 +55,7 @@ test("a step's points slow the schedule between two polls", async () => {
   expect(minutes()).toEqual([0, 5, 20]);
 });
 
-test("a tick that comes twice polls once, and a stale one not at all", async () => {
+test("a tick that comes twice polls once, and one after a pause not at all", async () => {
   const { aws, orders, minutes } = await pollEvery("5m", { json: [] });
   const [{ Target }] = aws.scheduler.schedules.values();
   await aws.advance("5m");
@@ -97,4 +97,25 @@ test("cron fires by the sweeper, with no schedule", async () => {
   await aws.advance("41m");
   expect(remote.calls().map(({ at }) => at / 60)).toEqual([20, 40]);
   expect(aws.scheduler.schedules.size).toBe(0);
+});
+
+test("ticks that are up to a minute late give one poll each, and no Scheduler call", async () => {
+  const { aws, minutes } = await pollEvery("1m", { json: [] });
+  const seconds = [0, 59, 1, 30, 58, 59, 0, 12];
+  aws.scheduler.lateness = (at) => seconds[(at / 60_000) % seconds.length] * 1000;
+  aws.endpoint.calls.length = 0;
+  await aws.advance(17 * 60_000 - 1);
+  expect(minutes().map(Math.floor)).toEqual(Array.from({ length: 17 }, (_, minute) => minute));
+  expect(aws.endpoint.calls.filter(({ service }) => service === "scheduler")).toEqual([]);
+});
+
+test("polls on request earn points, the API re-arms the schedule, and its old ticks are ignored", async () => {
+  const { aws, orders, expressions, minutes } = await pollEvery("5m", { json: [] }, 503);
+  const [{ Target }] = aws.scheduler.schedules.values();
+  for (let polls = 0; polls < 3; polls++) await orders.post("run");
+  expect(expressions()).toEqual(["rate(15 minutes)"]);
+  await aws.advance("5m");
+  await aws.lambda.invoke(Target.Arn, JSON.parse(Target.Input));
+  await aws.advance("10m");
+  expect(minutes()).toEqual([0, 0, 0, 0, 15]);
 });

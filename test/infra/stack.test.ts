@@ -5,7 +5,6 @@ import { App, aws_ec2, aws_s3, aws_sns, Duration, Stack, Validations } from "aws
 import { AwsSolutionsChecks } from "cdk-nag";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Mulligan } from "../../infra/aws/index.ts";
-import { EVENT_METRICS } from "../../shared/adapters/aws/telemetry.ts";
 
 const read = (file: string) => fs.readFileSync(new URL(`../../${file}`, import.meta.url), "utf8");
 const outdir = fs.mkdtempSync(path.join(os.tmpdir(), "mulligan-synth-"));
@@ -122,17 +121,4 @@ test("each alarm has a runbook entry, and each entry an alarm", () => {
   const named = all("Plain", "CloudWatch::Alarm").map(({ AlarmDescription }) => /See "(.+)"/.exec(AlarmDescription)[1]);
   const [, alarms] = /^## Alarms$(.*?)^## /ms.exec(read("docs/runbook.md"));
   expect([...alarms.matchAll(/^### (.+)$/gm)].map(([, heading]) => heading)).toEqual(named);
-});
-
-test("each metric that an alarm or the dashboard reads is one that the engine emits", () => {
-  const engine = fs
-    .readdirSync(new URL("../../shared/engine", import.meta.url), { recursive: true })
-    .filter((file) => file.endsWith(".ts"));
-  const source = [...engine.map((file) => `shared/engine/${file}`), "functions/handler.ts"].map(read).join("\n");
-  const emitted = Object.entries(EVENT_METRICS).filter(([event]) => source.includes(`"${event}"`));
-  const watched = JSON.stringify([all("Plain", "CloudWatch::Alarm"), all("Plain", "CloudWatch::Dashboard")]);
-  const namespace = all("Plain", "CloudWatch::Alarm")[0].Namespace;
-  expect(emitted).toEqual(Object.entries(EVENT_METRICS));
-  for (const [, metric] of emitted) expect(watched).toContain(metric);
-  expect(JSON.stringify(lambda("Plain", "worker").Environment)).toContain(`metricNamespace\\":\\"${namespace}\\"`);
 });

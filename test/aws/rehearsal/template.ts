@@ -75,6 +75,8 @@ export class Template {
         return { Ref: id, Arn: arn("logs", `log-group:${id}:*`) };
       case "AWS::Events::Rule":
         return { Ref: id, Arn: arn("events", `rule/${id}`) };
+      case "AWS::CloudWatch::Alarm":
+        return { Ref: id, Arn: arn("cloudwatch", `alarm:${id}`) };
       case "AWS::SNS::Topic":
         return { Ref: arn("sns", id) };
       default:

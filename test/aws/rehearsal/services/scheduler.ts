@@ -11,13 +11,15 @@ export function rateOf(expression: string) {
   return Number(count) * UNITS[unit];
 }
 
-/** EventBridge Scheduler's recurring schedules, as strict as its reference is. They fire on the dot. */
+/** EventBridge Scheduler's recurring schedules, as strict as its reference is. */
 export class Scheduler implements Service {
   readonly refusal = jsonRefusal;
   /** By name. Each is the input of its last creation or update, and its `nextAt`. */
   readonly schedules = new Map();
   /** So many of the coming calls meet a concurrent change. */
   conflicts = 0;
+  /** How late a tick is. On AWS it is anything below a minute. */
+  lateness = (_scheduledAt: number) => 0;
   private readonly groups: string[];
 
   constructor(
@@ -43,12 +45,12 @@ export class Scheduler implements Service {
   }
 
   nextTickAt() {
-    return Math.min(...[...this.schedules.values()].map(({ nextAt }) => nextAt));
+    return Math.min(...[...this.schedules.values()].map(({ nextAt }) => nextAt + this.lateness(nextAt)));
   }
 
   /** The targets of the schedules that are due. Ticks that were passed over are gone. */
   takeDue() {
-    const due = [...this.schedules.values()].filter(({ nextAt }) => nextAt <= Date.now());
+    const due = [...this.schedules.values()].filter(({ nextAt }) => nextAt + this.lateness(nextAt) <= Date.now());
     for (const schedule of due) {
       while (schedule.nextAt <= Date.now()) schedule.nextAt += rateOf(schedule.ScheduleExpression);
     }
