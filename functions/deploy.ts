@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { loadDefinition, parseVars } from "../shared/definition/source.ts";
 import { applyDeployed } from "../shared/engine/automations/deployed.ts";
+import { reportFault } from "../shared/engine/faults.ts";
 import type { Core } from "../shared/engine/host.ts";
 import { SECOND } from "../shared/values/duration.ts";
 import type { Json } from "../shared/values/json.ts";
 import { Refusal } from "../shared/values/refusal.ts";
-import { type Handler, handler, reportFault } from "./handler.ts";
+import { type Handler, handler } from "./handler.ts";
 
 /** Definitions travel as an asset, since a template holds 1 MB and one definition may be a quarter of that. */
 export interface Manifest {

@@ -1,7 +1,8 @@
 import middy from "@middy/core";
 import type { Context } from "aws-lambda";
 import type { z } from "zod";
-import type { EventFields, Telemetry } from "../shared/ports/telemetry.ts";
+import { reportFault } from "../shared/engine/faults.ts";
+import type { Telemetry } from "../shared/ports/telemetry.ts";
 import type { Invocation } from "./budget.ts";
 
 export type Handler<Result> = (event: unknown, invocation: Invocation) => Promise<Result>;
@@ -21,9 +22,4 @@ export function handler<Event, Result>(
     })
     .handler((event: unknown, context: Context) => handle(schema.parse(event), context));
   return (event, invocation) => wrapped(event, invocation as Context);
-}
-
-export function reportFault(telemetry: Telemetry, error: unknown, fields: EventFields = {}): void {
-  const { message, stack } = error instanceof Error ? error : new Error(String(error));
-  telemetry.emit("engine.fault", { ...fields, message, stack });
 }

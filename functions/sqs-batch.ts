@@ -1,7 +1,7 @@
 import type { SQSBatchResponse } from "aws-lambda";
-import { z } from "zod";
+import * as z from "zod";
+import { reportFault } from "../shared/engine/faults.ts";
 import type { Telemetry } from "../shared/ports/telemetry.ts";
-import { reportFault } from "./handler.ts";
 
 export const sqsEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
 

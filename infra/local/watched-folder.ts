@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { reportFault } from "../../functions/handler.ts";
+import { reportFault } from "../../shared/engine/faults.ts";
 import { FolderWatch } from "../../shared/engine/folder-watch.ts";
 import type { Budget, Host } from "../../shared/engine/host.ts";
 import { MINUTE, SECOND } from "../../shared/values/duration.ts";

@@ -1,5 +1,5 @@
-import { reportFault } from "../../functions/handler.ts";
-import { watcherIds } from "../../shared/engine/file-events.ts";
+import { watcherIds } from "../../shared/engine/automations/watchers.ts";
+import { reportFault } from "../../shared/engine/faults.ts";
 import type { Host } from "../../shared/engine/host.ts";
 import { WatchedFolder } from "./watched-folder.ts";
 

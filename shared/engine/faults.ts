@@ -1,9 +1,9 @@
-import type { EventFields } from "../ports/telemetry.ts";
-import type { Core } from "./host.ts";
+import type { EventFields, Telemetry } from "../ports/telemetry.ts";
 
-/** For a fault that the caller can go on from, because the sweeper or a later wake-up repairs what it left undone. */
-export function reportFault(core: Core, error: unknown, fields: EventFields = {}): void {
-  core.telemetry.emit("engine.fault", { ...fields, message: error instanceof Error ? error.message : String(error) });
+/** For a fault of Mulligan's own. The sweeper or a later wake-up repairs what it left undone. */
+export function reportFault(telemetry: Telemetry, error: unknown, fields: EventFields = {}): void {
+  const { message, stack } = error instanceof Error ? error : new Error(String(error));
+  telemetry.emit("engine.fault", { ...fields, message, stack });
 }
 
 /** Another worker has taken over, or a person has canceled. There is nothing left to do but leave. */

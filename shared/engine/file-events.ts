@@ -6,17 +6,16 @@ import { Failure, orFailure } from "../values/failure.ts";
 import { fileItem, type SourceFile } from "../values/file.ts";
 import { parseFolder, pathBelow } from "../values/location.ts";
 import { selection } from "../values/selection.ts";
-import { type Automation, FILE_WATCHERS, findAutomation, ownedBy } from "./automations/record.ts";
+import { type Automation, findAutomation, ownedBy } from "./automations/record.ts";
 import { changeStanding } from "./automations/standing.ts";
 import { currentVersion, type Version } from "./automations/versions.ts";
+import { watcherIds } from "./automations/watchers.ts";
 import { callContext } from "./calls.ts";
 import type { Budget, Core, Host } from "./host.ts";
 import { fileId, fileMarks, markKey } from "./marks.ts";
 import { createRun, newRun } from "./runs/create.ts";
 import { keyedChain, labelOf } from "./runs/start.ts";
 import { sideBySide } from "./side-by-side.ts";
-
-const BATCH = 500;
 
 /** An automation with a `file-event` trigger. */
 export interface Watcher {
@@ -30,15 +29,6 @@ export interface CreatedObject {
   /** As the event gave it. */
   key: string;
   etag?: string | undefined;
-}
-
-export async function watcherIds(core: Core): Promise<string[]> {
-  const ids: string[] = [];
-  for (;;) {
-    const entries = await core.table.queryIndex("status", FILE_WATCHERS, { after: ids.at(-1), limit: BATCH });
-    ids.push(...entries.map(({ sort }) => sort));
-    if (entries.length < BATCH) return ids;
-  }
 }
 
 export async function findWatcher(core: Core, id: string): Promise<Watcher | null> {

@@ -98,7 +98,7 @@ export class Records<T> {
       const { wakeAt, quiet } = this.place(value, core);
       return wakeAt === undefined || quiet || wakeAt - now > MAX_DELAY_MS ? [] : [wakeFor(key, wakeAt - now)];
     });
-    if (wakes.length > 0) await core.queue.send(wakes).catch((error: unknown) => reportFault(core, error));
+    if (wakes.length > 0) await core.queue.send(wakes).catch((error: unknown) => reportFault(core.telemetry, error));
   }
 
   /** `update`, and then the wake-up that the new value needs. */

@@ -7,6 +7,7 @@ import { type Automation, automationKey, automations, ownedBy, requireAutomation
 import { noteRemoval } from "./removal.ts";
 import { changeStanding } from "./standing.ts";
 import { currentVersion, digestOfDefinition, storeVersion } from "./versions.ts";
+import { addWatcher } from "./watchers.ts";
 
 export { retryFailed } from "./bulk-retry.ts";
 export { deleteAutomation } from "./removal.ts";
@@ -33,15 +34,16 @@ export async function applyAutomation(core: Core, id: string, input: unknown): P
       definition,
       version: before.version + 1,
       triggerSince: retimed ? core.clock.now() : before.triggerSince,
-      watchesFiles: trigger.type === "file-event" || undefined,
       untended: true,
     };
     const note = stored ? undefined : await noteRemoval(core, ownedBy(after));
     await storeVersion(core, after.life, input);
+    if (trigger.type === "file-event") await addWatcher(core, ownedBy(after));
     const saved = await automations.save(core, key, after, stored);
     if (!saved.written) continue;
     await automations.wake(core, saved.current);
-    if (note) await core.table.delete(note.key, note.version).catch((error: unknown) => reportFault(core, error));
+    if (note)
+      await core.table.delete(note.key, note.version).catch((error: unknown) => reportFault(core.telemetry, error));
     core.telemetry.emit("automation.applied", { automation: id, version: after.version });
     return { created: !stored };
   }

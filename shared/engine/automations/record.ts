@@ -7,9 +7,6 @@ import type { Notice } from "./notices.ts";
 
 export const ALL_AUTOMATIONS = "automations";
 
-/** In the `status` index: automations with a `file-event` trigger. */
-export const FILE_WATCHERS = "file-events";
-
 /** One change of standing. It is written together with what it changed, and copied to the history later. */
 export interface Change {
   id: string;
@@ -32,7 +29,6 @@ export interface Automation {
   definition: string;
   /** When the trigger took its present type and `cron`. */
   triggerSince: number;
-  watchesFiles?: true;
   token: string;
   formerTokens?: { token: string; until: number }[];
   standing: Standing;
@@ -43,10 +39,9 @@ export interface Automation {
   releaseAt?: number;
 }
 
-export const automations = new Records<Automation>(({ id, untended, releaseAt, watchesFiles }) => ({
+export const automations = new Records<Automation>(({ id, untended, releaseAt }) => ({
   wakeAt: untended ? 0 : releaseAt,
   list: { partition: ALL_AUTOMATIONS, sort: id },
-  status: watchesFiles && { partition: FILE_WATCHERS, sort: id },
 }));
 
 /** What a record says of the automation it belongs to. */

@@ -12,6 +12,7 @@ import { triggerKey } from "../triggers/record.ts";
 import { automationKey, automations, type Owned, ownedBy, ownerOf, requireAutomation } from "./record.ts";
 import { historyPartition } from "./standing.ts";
 import { versionsPartition } from "./versions.ts";
+import { watcherKey } from "./watchers.ts";
 
 const BATCH = 200;
 
@@ -91,6 +92,7 @@ async function eraseData(core: Core, life: string, budget: Budget): Promise<bool
     versionsPartition(life),
   ];
   for (const partition of partitions) if (!(await clearPartition(core, partition, budget))) return false;
+  await core.table.delete(watcherKey(life));
   await core.blobs.deleteAll(`${life}/`);
   return true;
 }

@@ -43,7 +43,7 @@ export async function createRun(
   if (!saved.current) throw new Error("A run was removed at the moment that its id was used again.");
   if (saved.current.value.order === run.order) {
     await runs.wake(core, saved.current);
-    if (note) await core.table.delete(note).catch((error: unknown) => reportFault(core, error));
+    if (note) await core.table.delete(note).catch((error: unknown) => reportFault(core.telemetry, error));
   }
   return saved.current.value;
 }

@@ -24,7 +24,7 @@ export async function finish(session: Session, status: Verdict | "filtered"): Pr
       session.owe({ type: "notice", notice: noticeOfGivingUp(run, now) });
   }
   const earned = earnedBy(run);
-  if (earned && changesStanding(automation, earned)) session.report("end", earned);
+  if (earned && changesStanding(automation, earned)) session.report("end", earned, run.firing);
 }
 
 export function announceEnd({ run, parts: { host } }: Session): void {

@@ -93,6 +93,8 @@ export interface Run extends Owned {
 
   /** It speaks for its poll or webhook request, or is a retry. */
   earnsDrop?: true;
+  /** The firing that it speaks for. One that is taken up after a crash may start a second run that does. */
+  firing?: string;
   trial?: true;
   /** The steps that have earned their point. */
   pointed?: string[];

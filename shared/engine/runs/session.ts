@@ -81,10 +81,10 @@ export class Session {
     this.unsaved = true;
   }
 
-  /** `name` tells this report from the run's others. */
-  report(name: string, occurrence: Occurrence): void {
+  /** `name` tells this report from the others of its `owner`. */
+  report(name: string, occurrence: Occurrence, owner = this.run.order): void {
     const { run, automation } = this;
-    const report = { id: `${run.order}#${name}`, occurrence, epoch: automation.standing.epoch, run: runId(run) };
+    const report = { id: `${owner}#${name}`, occurrence, epoch: automation.standing.epoch, run: runId(run) };
     this.owe({ type: "report", report });
   }
 

@@ -22,6 +22,7 @@ export interface Occasion {
   time: number;
   /** Whether the first new run speaks for them all, and drops a level if it ends without a point. */
   earnsDrop: boolean;
+  firing?: { id: string };
 }
 
 export interface Arrival {
@@ -66,7 +67,7 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
 
   const started: Started[] = [];
   for (const draft of occasion.earnsDrop ? drafts : []) {
-    draft.run.earnsDrop = true;
+    Object.assign(draft.run, { earnsDrop: true, firing: occasion.firing?.id });
     started.push(await create(draft));
     if (started.at(-1)?.created) break;
   }

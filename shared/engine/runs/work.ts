@@ -84,5 +84,5 @@ async function workPages(session: Session): Promise<Stop> {
 async function abandon(host: Host, { key, value }: Stored<Run>, lease: Lease): Promise<void> {
   await runs
     .update(host, key, (run) => (run?.lease?.id === lease.id ? { ...run, lease: undefined } : undefined))
-    .catch((error: unknown) => reportFault(host, error, { automation: value.automation, run: runId(value) }));
+    .catch((error: unknown) => reportFault(host.telemetry, error, { automation: value.automation, run: runId(value) }));
 }

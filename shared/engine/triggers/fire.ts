@@ -97,5 +97,5 @@ function atOnce(state: TriggerState): TriggerState {
 async function abandon(host: Host, { key, value }: Stored<TriggerState>, lease: Lease): Promise<void> {
   await triggers
     .update(host, key, (state) => (state?.lease?.id === lease.id ? { ...atOnce(state), lease: undefined } : undefined))
-    .catch((error: unknown) => reportFault(host, error, { automation: value.automation }));
+    .catch((error: unknown) => reportFault(host.telemetry, error, { automation: value.automation }));
 }
