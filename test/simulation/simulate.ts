@@ -1,7 +1,8 @@
-import { DAY, HOUR, MINUTE } from "../../shared/values/duration.ts";
+import { DAY, MINUTE } from "../../shared/values/duration.ts";
 import { checkUnrepeatable } from "./model/calls.ts";
 import {
   awaitsTrial,
+  checkBulkRetries,
   checkHeldAreShown,
   checkNoFileLost,
   checkNothingMissed,
@@ -35,7 +36,7 @@ export async function simulate(seed: number, print?: (line: string) => void): Pr
   try {
     await storm(stage, operator, traffic);
     await calm(stage, operator, traffic);
-    await retention(stage, operator);
+    await retention(stage, operator, traffic);
     await deletion(stage, operator);
     checkUnrepeatable(stage.ledger);
     checkNoFileLost(stage);
@@ -70,15 +71,15 @@ async function storm(
 async function calm(stage: Stage, operator: Operator, traffic: Traffic[]): Promise<void> {
   const { ledger, timeline } = stage;
   await timeline.pass(ECHO);
-  operator.redrive();
   for (const { fileEvents } of traffic) fileEvents.redrive();
-  await comeToRest(stage);
+  await comeToRest(stage, operator);
   for (const life of ledger.living) await checkHeldAreShown(stage, life);
 
   for (let closed = true; closed; ) {
     const lives = ledger.living.filter((life) => standingOf(life).state !== "active");
     for (const { subject } of lives) operator.resume(subject.blueprint.id);
     await timeline.pass(MINUTE);
+    await comeToRest(stage, operator);
     const watches = ledger.living.map((life) => new FiringWatch(stage, life));
     const areProven = async (): Promise<boolean> =>
       (await Promise.all(watches.map((watch) => watch.isSatisfied()))).every(Boolean);
@@ -88,35 +89,30 @@ async function calm(stage: Stage, operator: Operator, traffic: Traffic[]): Promi
       async () => ((await areProven()) ? [] : ["no firing"]),
       2 * MINUTE,
     );
-    await comeToRest(stage);
+    await comeToRest(stage, operator);
     closed = ledger.living.some((life) => standingOf(life).state !== "active");
   }
   for (const life of ledger.living) {
     checkNothingMissed(stage, life);
+    checkBulkRetries(ledger, life);
     await checkPoints(stage, life);
   }
 }
 
-async function retention(stage: Stage, operator: Operator): Promise<void> {
+async function retention(stage: Stage, operator: Operator, traffic: Traffic[]): Promise<void> {
   const { ledger, timeline, faults } = stage;
-  const waitsForNotices = (): string[] =>
-    ledger.living
-      .flatMap((life) =>
-        openChains(
-          life,
-          life.chains.filter(({ isNotice }) => isNotice),
-        ),
-      )
-      .map(({ origin }) => origin);
-  await waitFor(stage, "each notice goes out once", () => [
-    ...waitsForNotices(),
-    ...[...stage.cloud.running].map(({ cause }) => cause.name),
-  ]);
+  await waitFor(stage, "each notice goes out once", () => {
+    const notices = ledger.lives.flatMap(({ chains }) => chains).filter(({ isNotice }) => isNotice);
+    const unsent = ledger.living.flatMap((life) => openChains(life, notices)).map(({ origin }) => origin);
+    return [...unsent, ...[...stage.cloud.running].map(({ cause }) => cause.name)];
+  });
   for (const life of ledger.living) {
     checkNotices(ledger, life);
     operator.pause(life.subject.blueprint.id);
   }
   await timeline.pass(ECHO);
+  // An event that is held must outlast any retention.
+  for (const events of traffic) events.arrive();
   faults.raging = true;
   await timeline.pass(ledger.retentionMs);
   faults.raging = false;
@@ -133,15 +129,16 @@ async function deletion(stage: Stage, operator: Operator): Promise<void> {
   await waitFor(stage, "nothing is left after deletion", () => leftovers(stage));
 }
 
-function comeToRest(stage: Stage): Promise<void> {
+function comeToRest(stage: Stage, operator: Operator): Promise<void> {
   const { ledger } = stage;
   const chains = ledger.lives.flatMap((life) => life.chains);
-  return waitFor(stage, "every run ends or is held", () =>
-    ledger.living.flatMap((life) => [
+  return waitFor(stage, "every run ends or is held", () => {
+    if (ledger.living.some(({ runs }) => runs.some(({ row }) => row.deadLettered))) operator.redrive();
+    return ledger.living.flatMap((life) => [
       ...openChains(life, chains).map(({ runs }) => `run ${runs.at(-1)?.id}`),
       ...(awaitsTrial(life) ? ["a trial"] : []),
-    ]),
-  );
+    ]);
+  });
 }
 
 async function waitFor(

@@ -1,7 +1,10 @@
 import type { Run } from "../../../shared/engine/runs/record.ts";
-import { MINUTE } from "../../../shared/values/duration.ts";
+import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
 import type { Invocation } from "../world/invocation.ts";
 import { type Chain, type Ledger, type Life, type SeenRun, wasAllAlong } from "./ledger.ts";
+
+/** More than doubled messages and faults account for. */
+const MAX_IDLE_CLAIMS = 30;
 
 export function newestOf({ runs }: Chain): SeenRun {
   return runs.at(-1) as SeenRun;
@@ -50,6 +53,7 @@ export function checkRunChange(ledger: Ledger, run: SeenRun, after: Run, by: Inv
     const wasClosed = wasAllAlong(chain.life, by.startMoment, ({ state }) => state !== "active");
     const isTrial = after.trial && chain.life.subject.blueprint.autoResume;
     ledger.expect(before.definition || !wasClosed || isTrial, "no run starts while stopped or paused", run.id);
+    checkNoSpinning(ledger, run);
     run.worker = by;
     run.startedAt ??= by.startMoment;
     activity.run = run;
@@ -73,6 +77,14 @@ export function checkRunChange(ledger: Ledger, run: SeenRun, after: Run, by: Inv
     const isEarned = before.status.endsWith("failure") && before.retryNumber < times && isDue;
     ledger.expect(run.request || isEarned, "a run is retried only on request or when its policy says", run.id);
   }
+}
+
+function checkNoSpinning(ledger: Ledger, run: SeenRun): void {
+  const { idle, row } = run;
+  const [time, progress] = [ledger.timeline.now(), JSON.stringify([row.page.index, row.page.edits, row.planning])];
+  const claims = idle && idle.progress === progress && time - idle.time < SECOND ? idle.claims + 1 : 0;
+  run.idle = { claims, time, progress };
+  ledger.expect(claims < MAX_IDLE_CLAIMS, "a run that waits does not spin", run.id);
 }
 
 export function checkRemoval(ledger: Ledger, run: SeenRun): void {

@@ -32,14 +32,20 @@ export function awaitsTrial(life: Life): boolean {
   return standingOf(life).state === "stopped" && autoResume !== undefined && ["poll", "files"].includes(trigger.type);
 }
 
-export async function checkHeldAreShown({ cloud, ledger }: Stage, life: Life): Promise<void> {
+export async function checkHeldAreShown({ cloud, ledger, faults }: Stage, life: Life): Promise<void> {
   const { id } = life.subject.blueprint;
   const held = life.runs.filter(({ row }) => row.status === "held");
   if (held.length === 0 || standingOf(life).state === "active" || cloud.running.size > 0) return;
   const listed = await listRuns(cloud.observer, id, { limit: 1000, status: "held" });
   const { held: counted } = await showAutomation(cloud.observer, id, "");
   const detail = `${held.length} are held, ${listed.items.length} listed and ${counted} counted`;
-  ledger.expect(listed.items.length === held.length && counted === held.length, "held runs are shown", detail);
+  const areCounted = counted === held.length || (counted > held.length && faults.arePossible);
+  ledger.expect(listed.items.length === held.length && areCounted, "held runs are shown", detail);
+}
+
+export function checkBulkRetries(ledger: Ledger, { bulkRetried }: Life): void {
+  for (const { id, row, isGone } of bulkRetried)
+    ledger.expect(row.retried || isGone, "a bulk retry reaches every failed chain", id);
 }
 
 /** For an automation that is active and has had time to catch up. */

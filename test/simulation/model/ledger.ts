@@ -19,6 +19,8 @@ export interface Life {
   firings: Firing[];
   notices: { type: string; time: number; key: string }[];
   baselinedAt?: number;
+  /** The runs that an answered bulk retry must reach. */
+  bulkRetried: SeenRun[];
   filesDropped: Set<string>;
 }
 
@@ -59,6 +61,8 @@ export interface SeenRun {
   request?: { from?: string | undefined } | undefined;
   /** Read when it finished. */
   log?: OperationResource[];
+  /** Times in a row that it was taken within a second of the last, with nothing done in between. */
+  idle?: { claims: number; time: number; progress: string };
   gaveUp?: boolean;
   listingFailed?: boolean;
   isGone?: boolean;

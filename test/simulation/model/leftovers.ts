@@ -3,7 +3,7 @@ import { expiryOf } from "./chains.ts";
 import { readLog } from "./run-log.ts";
 
 /** What an automation keeps for as long as it exists. */
-const LASTING = /^(automation|definition|trigger|mark)#/;
+const LASTING = /^(automation|definition|trigger|mark|tokens)#|^watchers$/;
 
 /** Long after the last run has ended, only the chains that have not ended are left, and they are whole. */
 export async function checkRetention(stage: Stage): Promise<void> {
@@ -14,10 +14,12 @@ export async function checkRetention(stage: Stage): Promise<void> {
     name.startsWith("automation#") || ledger.living.some((life) => name.includes(life.name));
   for (const { partition, sort, value, expiresAt } of cloud.table.rows()) {
     const stays = LASTING.test(partition)
-      ? isOfLiving(partition)
+      ? isOfLiving(`${partition} ${sort}`)
       : isKept(`${partition} ${sort} ${partition.startsWith("run#") && value}`);
     const leavesByItself = expiresAt !== undefined && partition.startsWith("rate#");
-    ledger.expect(stays || leavesByItself, "nothing is left after retention", `${partition} ${sort}`);
+    // A worker that fails in the midst of holding or releasing a run can leave its marker until the next resume.
+    const isStaleMarker = /^(held|parked)#/.test(partition) && stage.faults.arePossible;
+    ledger.expect(stays || leavesByItself || isStaleMarker, "nothing is left after retention", `${partition} ${sort}`);
   }
   for (const name of cloud.blobs.keys())
     ledger.expect(isKept(name), "nothing is left after retention", `the blob ${name}`);

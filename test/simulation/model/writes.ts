@@ -8,30 +8,38 @@ import type { Watcher } from "../world/table.ts";
 import { checkRemoval, checkRunChange, recordRun } from "./chains.ts";
 import { type Firing, type Ledger, type Life, standingOf } from "./ledger.ts";
 import { checkChange } from "./points.ts";
+import { Promptness } from "./promptness.ts";
 import { readLog } from "./run-log.ts";
 
 /** Keeps the ledger up with the table. It is the model's only look at the stored records. */
 export function watchWrites(stage: Stage): Watcher {
   const { ledger } = stage;
+  const promptness = stage.faults.arePossible ? undefined : new Promptness(ledger);
   return (before, after, by) => {
+    if (after) promptness?.onWrite(after, by?.cause.kind === "sweep");
     const [kind, owner = ""] = (after ?? (before as Row)).partition.split("#");
     if (after && before?.value === after.value) return;
-    if (kind === "automation") return onAutomation(ledger, owner, after && valueOf(after));
+    if (kind === "automation")
+      return after ? onAutomation(ledger, owner, recordOf(after)) : onDeletion(ledger, owner, by);
     const life = ledger.lives.find(({ name }) => name === owner);
     if (kind === "run" && life) onRun(stage, life, before, after, by);
     if (kind === "trigger" && life && after?.sort === "state" && by)
-      onTrigger(ledger, life, before && valueOf(before), valueOf(after), by);
+      onTrigger(ledger, life, before && recordOf(before), recordOf(after), by);
   };
 }
 
-function valueOf<T>(row: Row): T {
+function recordOf<T>(row: Row): T {
   return JSON.parse(row.value)[1];
 }
 
-function onAutomation(ledger: Ledger, id: string, automation: Automation | null): void {
+function onDeletion(ledger: Ledger, id: string, by: Invocation | null): void {
+  ledger.expect(by?.cause.kind === "command", "a deletion takes effect before it is answered, or never", id);
+  (ledger.lifeOf(id) as Life).deletedAt = ledger.timeline.moment;
+}
+
+function onAutomation(ledger: Ledger, id: string, automation: Automation): void {
   const { moment } = ledger.timeline;
   const life = ledger.lifeOf(id);
-  if (!automation) return void Object.assign(life as Life, { deletedAt: moment });
   const { standing, lastChange, token } = automation;
   const seen = {
     moment,
@@ -42,7 +50,14 @@ function onAutomation(ledger: Ledger, id: string, automation: Automation | null)
   };
   if (!life) {
     ledger.expect(seen.points === 0 && seen.state === "active", "a new automation starts clean", id);
-    const nothingYet = { runs: [], chains: [], firings: [], notices: [], filesDropped: new Set<string>() };
+    const nothingYet = {
+      runs: [],
+      chains: [],
+      firings: [],
+      notices: [],
+      bulkRetried: [],
+      filesDropped: new Set<string>(),
+    };
     ledger.lives.push({
       name: automation.life,
       subject: ledger.subject(id),
@@ -82,7 +97,7 @@ function onRun(stage: Stage, life: Life, before: Row | null, after: Row | null, 
   const { partition, sort } = after ?? (before as Row);
   const key = `${partition} ${sort}`;
   const known = before ? ledger.rows.get(key) : undefined;
-  const row = after && valueOf<Run>(after);
+  const row = after && recordOf<Run>(after);
   if (known && (row?.order !== known.row.order || row.expired)) checkRemoval(ledger, known);
   if (!row || !by) return;
 

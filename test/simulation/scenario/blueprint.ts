@@ -16,6 +16,8 @@ export interface StepPlan {
   rate: number | undefined;
   /** Its answers may be too large for a row. */
   large: boolean;
+  /** It needs an OAuth token, which workers share. */
+  signsIn: boolean;
 }
 
 export type Timing = { every: number } | { cron: number };
@@ -56,7 +58,7 @@ const FILE_STEPS = [
   ["http"],
 ] as const;
 
-/** `minutes` is how long the storm lasts, which a timed trigger should fire some ten times in. */
+/** `minutes` is the time in which a timed trigger should fire some ten times. */
 export function generateBlueprint(random: Random, id: string, minutes: number): Blueprint {
   const type = random.pick([
     "webhook",
@@ -139,5 +141,6 @@ function generateStep(random: Random, id: string, action: StepPlan["action"], ea
     delays: random.pick([[], [], [15], [15, 30, 60], [20 * 60]]),
     rate: calls && random.chance(0.15) ? random.pick([2, 20]) : undefined,
     large: calls && random.chance(0.15),
+    signsIn: calls && random.chance(0.1),
   };
 }

@@ -95,10 +95,11 @@ function actionOf({ id, trigger, steps, sameOrigin, ifExists }: Blueprint, step:
     return { to: (sameOrigin ? ownOrigin : otherOrigin) + archive(id), ifExists };
   }
   const read = steps.find((need) => step.needs.includes(need.id) && need.action === "http" && !need.each);
+  const tokenUrl = `https://tokens.test/${id}`;
   const item = { schedule: "tick", webhook: "{{ item.id }}", poll: "{{ item.id }}" }[trigger.type as string];
   return {
     url: `https://destination.test/${id}`,
-    headers: step.large ? { authorization: "{{ secrets.KEY }}" } : undefined,
+    auth: step.signsIn ? { oauth2: { tokenUrl, clientId: id, clientSecret: "{{ secrets.KEY }}" } } : undefined,
     json: {
       step: step.id,
       edition,

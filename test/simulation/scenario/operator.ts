@@ -10,8 +10,10 @@ import { cancelRun, redrive, retryRun } from "../../../shared/engine/runs/comman
 import { runNow } from "../../../shared/engine/triggers/run-now.ts";
 import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
 import { Refusal } from "../../../shared/values/refusal.ts";
+import { hasEnded } from "../model/chains.ts";
 import type { SeenRun } from "../model/ledger.ts";
 import type { Cause, Invocation } from "../world/invocation.ts";
+import { MAX_INDEX_LAG } from "../world/table.ts";
 import { definitionOf } from "./definition.ts";
 import type { Stage } from "./stage.ts";
 import type { Subject } from "./subject.ts";
@@ -84,52 +86,73 @@ export class Operator {
   }
 
   private give(command: Command, subject: Subject, near: SeenRun | undefined): void {
-    const { random, timeline, ledger } = this.stage;
-    const { id, steps, trigger } = subject.blueprint;
-    const soon = (action: () => void): void =>
-      timeline.after(random.between(0, random.pick([150, 20 * MINUTE])), action);
-    const runs = ledger.lifeOf(id)?.runs.filter(({ chain }) => !chain.isNotice) ?? [];
-    const choose = (suits: (run: SeenRun) => boolean): string | undefined =>
-      (near && runs.includes(near) && random.chance(0.7) ? near : (random.pick(runs.filter(suits)) ?? runs.at(-1)))?.id;
-
-    switch (command) {
-      case "pause":
-        if (random.chance(0.8)) soon(() => this.resume(id));
-        return this.pause(id);
-      case "resume":
-        return this.resume(id);
-      case "edit":
-        return this.edit(subject);
-      case "retry":
-      case "retry from": {
-        const run = choose(({ row }) => row.finishedAt !== undefined && !row.retried);
-        const from = command === "retry from" ? random.pick(steps.slice(0, -1)).id : undefined;
-        const options = { from, mode: random.pick([undefined, "replan", "resume"]) };
-        if (run)
-          this.attempt(`retry ${run} ${JSON.stringify(options)}`, (host) => retryRun(host, id, run, options), { from });
-        return;
-      }
-      case "bulk retry":
-        return this.attempt(`bulk retry ${id}`, (host) => retryFailed(host, id, undefined));
-      case "cancel": {
-        const run = choose(({ row }) => row.finishedAt === undefined || (row.retryAt !== undefined && !row.retried));
-        if (!run) return;
-        if (random.chance(0.5)) soon(() => this.attempt(`retry ${run}`, (host) => retryRun(host, id, run, {}), {}));
-        return this.attempt(`cancel ${run}`, (host) => cancelRun(host, id, run));
-      }
-      case "delete":
+    const { random } = this.stage;
+    const { id, steps } = subject.blueprint;
+    const hasFinished = ({ row }: SeenRun): boolean => row.finishedAt !== undefined && !row.retried;
+    const ways: Record<Command, () => void> = {
+      pause: () => {
+        this.pause(id);
+        this.soon(0.8, () => this.resume(id));
+      },
+      resume: () => this.resume(id),
+      edit: () => this.edit(subject),
+      retry: () => this.retry(id, this.choose(id, near, hasFinished)),
+      "retry from": () => this.retry(id, this.choose(id, near, hasFinished), random.pick(steps.slice(0, -1)).id),
+      "bulk retry": () => this.retryAll(id),
+      cancel: () => {
+        const run = this.choose(id, near, (one) => !one.row.retried && !hasEnded(one.chain));
+        if (run) this.attempt(`cancel ${run}`, (host) => cancelRun(host, id, run));
+        this.soon(0.5, () => this.retry(id, run));
+      },
+      delete: () => {
         if (random.chance(0.7)) return;
-        soon(() => this.apply(subject));
-        return this.attempt(`delete ${id}`, (host) => deleteAutomation(host, id));
-      case "redrive":
-        return this.redrive();
-      case "run now": {
-        const named = subject.files.size > 0 && (trigger.type === "file-event" || random.chance(0.5));
-        const files = named ? random.some([...subject.files.keys()].slice(-3)) : undefined;
-        if (trigger.type !== "webhook")
-          this.attempt(`run ${id} ${files ?? ""}`, (host, budget) => runNow(host, id, { files }, budget));
-      }
-    }
+        this.attempt(`delete ${id}`, (host) => deleteAutomation(host, id));
+        this.soon(1, () => this.apply(subject));
+      },
+      redrive: () => this.redrive(),
+      "run now": () => this.runNow(subject),
+    };
+    ways[command]();
+  }
+
+  private soon(probability: number, action: () => void): void {
+    const { random, timeline } = this.stage;
+    if (random.chance(probability)) timeline.after(random.between(0, random.pick([150, 20 * MINUTE])), action);
+  }
+
+  private choose(id: string, near: SeenRun | undefined, suits: (run: SeenRun) => boolean): string | undefined {
+    const { random, ledger } = this.stage;
+    const runs = ledger.lifeOf(id)?.runs.filter(({ chain }) => !chain.isNotice) ?? [];
+    if (near && runs.includes(near) && random.chance(0.7)) return near.id;
+    return (random.pick(runs.filter(suits)) ?? runs.at(-1))?.id;
+  }
+
+  private retry(id: string, run: string | undefined, from?: string): void {
+    const options = { from, mode: this.stage.random.pick([undefined, "replan", "resume"]) };
+    if (run)
+      this.attempt(`retry ${run} ${JSON.stringify(options)}`, (host) => retryRun(host, id, run, options), { from });
+  }
+
+  private retryAll(id: string): void {
+    const { ledger, timeline } = this.stage;
+    const life = ledger.lifeOf(id);
+    // It finds them by an index, which may not show the latest yet.
+    const failed = (life?.runs ?? []).filter(
+      ({ chain, row }) =>
+        !chain.isNotice && row.status.endsWith("failure") && (row.finishedAt ?? 0) < timeline.now() - MAX_INDEX_LAG,
+    );
+    this.attempt(`bulk retry ${id}`, async (host) => {
+      await retryFailed(host, id, undefined);
+      life?.bulkRetried.push(...failed);
+    });
+  }
+
+  private runNow({ blueprint: { id, trigger }, files }: Subject): void {
+    const { random } = this.stage;
+    if (trigger.type === "webhook") return;
+    const namesFiles = files.size > 0 && (trigger.type === "file-event" || random.chance(0.5));
+    const named = namesFiles ? random.some([...files.keys()].slice(-3)) : undefined;
+    this.attempt(`run ${id} ${named ?? ""}`, (host, budget) => runNow(host, id, { files: named }, budget));
   }
 
   private edit(subject: Subject): void {

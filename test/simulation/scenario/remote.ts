@@ -9,6 +9,7 @@ import type { Service, Subject, Trouble } from "./subject.ts";
 type Answer = Incoming<Uint8Array>;
 
 const PAGE_SIZE = 3;
+const TOKEN = { access_token: "an-access-token", token_type: "Bearer", expires_in: 600 };
 
 const KINDS: Record<number, string> = { 400: "rejected", 429: "rate_limited", 500: "server", 503: "connection" };
 
@@ -63,6 +64,7 @@ export function remotePort(world: Surroundings, ledger: Ledger, caller: Caller):
     send(request) {
       const subject = ledger.subject(request.url.pathname.slice(1));
       const service = request.url.hostname.replace(".test", "") as Service;
+      if (service === "tokens") return exchange(subject, service, request, () => json(200, TOKEN));
       return service === "source" ? poll(subject, request) : deliver(subject, service, request);
     },
     open: () => Promise.reject(new Error("No generated step downloads.")),

@@ -15,7 +15,7 @@ export interface Item {
   padding?: string;
 }
 
-export type Service = "source" | "destination" | "notices";
+export type Service = "source" | "destination" | "notices" | "tokens";
 
 const TROUBLES = ["refused", "refused", "timeout", "reset", 503, 503, 500, 429, 400] as const;
 
@@ -57,12 +57,13 @@ export function generateSubject(random: Random, id: string, minutes: number): Su
     };
   });
   // Without an outage as long as the storm, hardly any automation would reach the top of the ladder.
-  if (random.chance(0.35)) {
+  const isHopeless = random.chance(0.35);
+  if (isHopeless) {
     const service = random.pick(["destination", "destination", "source"]);
     outages.unshift({ service, from: START, until: Infinity, trouble: random.pick(["refused", 503]), share: 1 });
   }
   return {
-    blueprint: generateBlueprint(random, id, minutes),
+    blueprint: generateBlueprint(random, id, isHopeless && minutes > 600 ? 60 : minutes),
     edits: { editions: {}, extraStep: false, slower: 0 },
     outages,
     items: new Map(),

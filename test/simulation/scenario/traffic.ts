@@ -35,7 +35,7 @@ export class Traffic {
       for (let one = 0; one < burst; one++) timeline.after(time + random.between(0, 40), () => this.arrive());
       left -= burst;
     }
-    if (type === "files" && random.chance(0.12)) {
+    if (type === "files" && random.chance(0.3)) {
       timeline.after(random.between(0, length / 2), () => {
         for (let one = 0; one < MANY_FILES; one++) this.dropFile();
       });
@@ -43,14 +43,18 @@ export class Traffic {
   }
 
   arrive(): void {
-    const { random } = this.stage;
     const { trigger } = this.subject.blueprint;
-    if (trigger.type === "poll") return void this.newItem();
-    if (trigger.type !== "webhook") return this.dropFile();
-    const items = Array.from({ length: trigger.split ? random.between(1, 2) : 1 }, () => this.newItem());
+    if (trigger.type === "poll") this.newItem();
+    else if (trigger.type === "webhook") this.send(trigger.split);
+    else if (trigger.type !== "schedule") this.dropFile();
+  }
+
+  private send(split: boolean): void {
+    const { random, timeline, faults } = this.stage;
+    const items = Array.from({ length: split ? random.between(1, 2) : 1 }, () => this.newItem());
     this.post(items, 3);
-    if (random.chance(0.25))
-      this.stage.timeline.after(random.between(0, random.pick([10, 300 * MINUTE])), () => this.post(items, 1));
+    const again = random.between(0, random.pick([10, 300 * MINUTE]));
+    if (random.chance(0.25)) timeline.after(again, () => faults.outages && this.post(items, 1));
   }
 
   private newItem(): Item {
@@ -69,10 +73,10 @@ export class Traffic {
 
   /** As real senders do, it tries again when it gets no answer. */
   private post(items: Item[], tries: number): void {
-    const { cloud, ledger, timeline, random, faults } = this.stage;
+    const { cloud, ledger, timeline, random } = this.stage;
     const { id, trigger } = this.subject.blueprint;
     const life = ledger.lifeOf(id);
-    if (!life || !faults.outages) return;
+    if (!life) return;
     const body = Buffer.from(JSON.stringify(trigger.type === "webhook" && trigger.split ? { items } : items[0]));
     const request = { id, token: life.token, headers: { "content-type": "application/json" }, query: "", body };
     cloud.invoke(

@@ -44,6 +44,10 @@ export class Faults {
     this.backgroundRate = spared ? 0 : random.pick([0.03, 0.15, 0.4]);
   }
 
+  get arePossible(): boolean {
+    return this.callRate > 0;
+  }
+
   /** `exposure` scales the rate. */
   onCall(exposure: number): CallFault | undefined {
     if (!this.raging || !this.random.chance(this.callRate * exposure)) return undefined;

@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** How long an invocation may take, and so how long its leases last. */
-export const TIME_LIMIT = 5 * MINUTE;
+const TIME_LIMIT = 2 * MINUTE;
 
 /** A fault of storage or queue that the simulation made up. Any other error is the engine's own. */
 export class InjectedError extends Error {}
@@ -63,19 +63,19 @@ export class Invocation {
 
     return new Promise((resolve, reject) => {
       const answer = (settle: () => void): void => {
-        if (timeline.now() < this.frozenUntil) return timeline.at(this.frozenUntil, () => answer(settle));
-        if (this.crashed) return;
+        if (timeline.now() < this.frozenUntil) timeline.at(this.frozenUntil, () => answer(settle));
+        else if (!this.crashed) settle();
         timeline.stir();
-        settle();
       };
       const fail = (tookEffect: boolean): void =>
         answer(() => reject(call.error?.(tookEffect) ?? new InjectedError(`${call.name} failed`)));
       const land = (again: boolean): void => {
         const settle = this.takeEffect(call, resolve, reject);
-        if (again) return timeline.after(random.between(20, 400), () => land(false));
-        if (fault === "crash after") return this.crash();
         if (fault === "stall after") this.stall();
-        return fault === "error after" ? fail(true) : answer(settle);
+        if (again) timeline.after(random.between(20, 400), () => land(false));
+        else if (fault === "crash after") this.crash();
+        else if (fault === "error after") fail(true);
+        else answer(settle);
       };
       const latency = random.chance(0.03) ? random.between(20, 300) : random.between(1, 8);
       timeline.at(Math.max(timeline.now(), this.frozenUntil) + latency, () => {
@@ -104,7 +104,7 @@ export class Invocation {
   }
 
   private stall(): void {
-    if (!this.stalled) this.freeze(TIME_LIMIT + this.world.random.between(15 * SECOND, 10 * MINUTE));
+    if (!this.stalled) this.freeze(TIME_LIMIT + this.world.random.between(15 * SECOND, 13 * MINUTE));
     this.stalled = true;
   }
 

@@ -14,6 +14,7 @@ import type { Surroundings } from "./surroundings.ts";
 /** `by` is null when the table itself removes a row that has expired. */
 export type Watcher = (before: Row | null, after: Row | null, by: Invocation | null) => void;
 
+export const MAX_INDEX_LAG = 2 * MINUTE;
 const MAX_VALUE_LENGTH = 350_000;
 
 /** Rows in memory, with indexes that may lag and an expiry that takes its time. */
@@ -69,7 +70,7 @@ export class SimulatedTable {
   private changed({ partition, sort }: Key, before: Row | null, by: Invocation | null): void {
     const { timeline, random, faults } = this.world;
     const key = { partition, sort };
-    if (faults.strikes("stale index")) timeline.after(random.between(1, 2 * MINUTE), () => this.index(key));
+    if (faults.strikes("stale index")) timeline.after(random.between(1, MAX_INDEX_LAG), () => this.index(key));
     else this.index(key);
     this.watcher(before, this.get(key), by);
   }
