@@ -1,9 +1,7 @@
 import { Hono } from "hono/tiny";
-import { z } from "zod";
+import * as z from "zod";
 import type { Host } from "../shared/engine/host.ts";
-import { Failure } from "../shared/values/failure.ts";
 import { stringifyJson } from "../shared/values/json.ts";
-import { Refusal } from "../shared/values/refusal.ts";
 import { automationRoutes } from "./api/automations.ts";
 import { type Advance, clockRoutes } from "./api/clock.ts";
 import { ok, type Route, route } from "./api/route.ts";
@@ -36,7 +34,9 @@ export function apiHandler(host: Host, options: ApiOptions = {}): Handler<Gatewa
   return gatewayHandler(host.telemetry, async (event, invocation) => {
     // Hono only routes. The body stays in the event, to be read with its numbers exact.
     const url = `http://api${event.rawPath}?${event.rawQueryString}`;
-    const response = await app.fetch(new Request(url, event.requestContext.http), { event, invocation });
+    // `Request` throws at TRACE. No route takes OPTIONS either, so the answer is the same.
+    const method = event.requestContext.http.method.replace("TRACE", "OPTIONS");
+    const response = await app.fetch(new Request(url, { method }), { event, invocation });
     return { statusCode: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
   });
 }
@@ -75,11 +75,9 @@ function createApp(host: Host, { publicUrl, advance, onApplied }: ApiOptions): A
   app.notFound(() =>
     toResponse(errorResult(404, "not_found", "There is no such route. /api/openapi.json lists them.")),
   );
+  // The handler answers refusals and faults, as it does for the webhook.
   app.onError((error) => {
-    if (!(error instanceof Failure)) throw error;
-    // Firing by hand reads the source within the request, and the source can fail.
-    if (error.kind === "invalid") throw new Refusal("invalid", error.message);
-    return toResponse(errorResult(502, error.kind, error.message));
+    throw error;
   });
   return app;
 }

@@ -1,5 +1,5 @@
 import type { SQSBatchResponse } from "aws-lambda";
-import { z } from "zod";
+import * as z from "zod";
 import { findWatchers, onObjectCreated } from "../shared/engine/file-events.ts";
 import type { Host } from "../shared/engine/host.ts";
 import { requestBudget } from "./budget.ts";

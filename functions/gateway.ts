@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Telemetry } from "../shared/ports/telemetry.ts";
 import { type Issue, REFUSAL_STATUS, Refusal } from "../shared/values/refusal.ts";
 import type { Invocation } from "./budget.ts";

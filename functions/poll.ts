@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Host } from "../shared/engine/host.ts";
 import { onTick } from "../shared/engine/triggers/tick.ts";
 import type { Tick } from "../shared/ports/scheduler.ts";

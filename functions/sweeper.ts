@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Core } from "../shared/engine/host.ts";
 import { sweep } from "../shared/engine/sweep.ts";
 import { sweepBudget } from "./budget.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { automationResource, historyResource } from "../../shared/api/resources.ts";
 import { parseDefinition } from "../../shared/definition/definition.ts";
 import {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DAY } from "../../shared/values/duration.ts";
 import { duration } from "./fields.ts";
 import { ok, type Route, route } from "./route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION_PATTERN, parseDuration } from "../../shared/values/duration.ts";
 
 const LIMIT = "must be a whole number from 1 to 1000";

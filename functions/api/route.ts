@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Budget, Host } from "../../shared/engine/host.ts";
 import { Failure } from "../../shared/values/failure.ts";
 import { type Json, parseJson } from "../../shared/values/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listQuery, nothing } from "./fields.ts";
 import { checked, listOf, ok, type Route, route } from "./route.ts";
 

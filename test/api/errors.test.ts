@@ -78,6 +78,17 @@ test("a wrong id and a wrong token get the same 404, and only POST is taken", as
   expect((await send("GET", webhookUrl)).headers.get("allow")).toBe("POST");
 });
 
+test("a poll fired by hand reports its source's failure on the automation, as a timed one does", async () => {
+  const { server, remote } = await setUp();
+  const automation = await server.apply({
+    ...definition,
+    trigger: { type: "poll", every: "1h", request: { url: remote.url("/source") } },
+  });
+  remote.on("/source", 401);
+  expect(await automation.post("run")).toEqual({ runIds: [] });
+  expect((await automation.show()).lastError).toMatchObject({ kind: "rejected" });
+});
+
 test("a fault of Mulligan's own is a 503 whose details go only to the log", async () => {
   const { server } = await setUp({ expectFaults: true });
   const automation = await server.apply(definition);

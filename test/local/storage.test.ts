@@ -133,6 +133,12 @@ test("a file from a newer release is refused", () => {
   expect(() => openDataFolder(folder)).toThrow(/has schema 2, .* Upgrade Mulligan/);
 });
 
+test("a data folder that is a file is refused", () => {
+  const file = path.join(scratchFolder(), "orders.yaml");
+  fs.writeFileSync(file, "id: orders");
+  expect(() => openDataFolder(file)).toThrow(`The data folder ${file} is a file.`);
+});
+
 test("a file that is no database is named, and left as it is", () => {
   const folder = scratchFolder();
   const file = path.join(folder, "mulligan.db");

@@ -12,6 +12,7 @@ export interface DataFolder {
 
 /** Creates the folder if need be, and claims it for this process. */
 export function openDataFolder(folder: string, options: { scratch?: boolean } = {}): DataFolder {
+  if (fs.statSync(folder, { throwIfNoEntry: false })?.isFile()) throw new Error(`The data folder ${folder} is a file.`);
   const created = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   // It often lies in a project, and it holds secrets.
   if (created) fs.writeFileSync(path.join(folder, ".gitignore"), "*\n", { mode: OWNER_ONLY });
