@@ -37,6 +37,13 @@ export class Bench {
     fs.rmSync(this.server.data, { recursive: true });
   }
 
+  /** Rejects at the server's first fault, after which a measure might wait for ever. */
+  fault() {
+    return new Promise<never>((_resolve, reject) => {
+      this.server.onLine = (line) => line.includes("engine.fault") && reject(new Error(line));
+    });
+  }
+
   sinkUrl(path: string) {
     return `http://127.0.0.1:${this.sink.address().port}${path}`;
   }
@@ -70,11 +77,10 @@ export class Bench {
     });
   }
 
+  /** Runs start in the order of their creation, so none is still queued once the newest have ended. */
   async drained() {
-    for (const status of ["queued", "running"]) {
-      while ((await this.server.api("GET", `/automations/bench/runs?limit=1&status=${status}`)).items.length > 0)
-        await sleep(100);
-    }
+    const newest = async () => (await this.server.api("GET", "/automations/bench/runs?limit=250")).items;
+    while ((await newest()).some(({ finishedAt }) => finishedAt === null)) await sleep(100);
   }
 
   /** The processor time that the server has used. Linux counts it in hundredths of a second. */

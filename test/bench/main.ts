@@ -23,7 +23,7 @@ for (const name of positionals.length > 0 ? positionals : known) {
   const bench = new Bench();
   try {
     await bench.open();
-    const figures = await MEASURES[name](bench, (full) => Math.ceil(full * scale));
+    const figures = await Promise.race([MEASURES[name](bench, (full) => Math.ceil(full * scale)), bench.fault()]);
     console.log(`\n${name}`);
     for (const [what, figure] of Object.entries(figures)) {
       console.log(`${figure.toFixed(figure < 100 ? 2 : 0).padStart(10)}  ${what}`);

@@ -11,6 +11,7 @@ export class ServerProcess extends Client {
   child: ChildProcess;
   /** The end of what it printed. */
   output = "";
+  onLine: (line: string) => void = () => {};
 
   constructor(readonly data: string) {
     super("", "a-token-for-the-tests-0123456789");
@@ -25,6 +26,7 @@ export class ServerProcess extends Client {
       for (const input of [this.child.stdout, this.child.stderr]) {
         createInterface({ input }).on("line", (line) => {
           this.output = `${this.output.slice(-4000)}${line}\n`;
+          this.onLine(line);
           const [, url] = /listening on (\S+)/.exec(line) ?? [];
           if (!url) return;
           this.url = url;
