@@ -12,7 +12,7 @@ export interface BucketAccess {
    */
   readonly readOnly?: boolean;
   /**
-   * Turns on the bucket's EventBridge notifications, for `file-event` triggers. Its other notifications are kept.
+   * Turns on the bucket's EventBridge notifications, for `file-event` triggers.
    * @default true
    */
   readonly events?: boolean;
