@@ -15,7 +15,8 @@ export function issueLine({ file, line, column, path, message }: PlacedIssue): S
 }
 
 export function reportError(err: Printer, error: unknown): void {
-  if (error instanceof Refusal) err.lines(error.issues.map(issueLine));
+  if (error instanceof Refusal)
+    err.lines(error.issues.filter(({ message }) => !error.message.includes(message)).map(issueLine));
   err.line(toned("red", "error: "), error instanceof Error ? error.message : String(error));
   const advice = error instanceof Problem ? error.advice : SYSTEM_ADVICE[(error as NodeJS.ErrnoException).code ?? ""];
   if (advice) err.line(toned("dim", advice));

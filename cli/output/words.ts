@@ -7,15 +7,14 @@ const UNITS = [
   ["s", SECOND],
 ] as const;
 
-/** The two largest units: `2d 3h`, `1m 45s`. */
+/** The two largest units that are not zero: `2d 3h`, `1m 45s`. */
 export function roughly(ms: number): string {
-  const first = UNITS.findIndex(([, size]) => ms >= size);
-  if (first < 0) return ms > 0 ? `${Math.round(ms)}ms` : "0s";
-  const parts = UNITS.slice(first, first + 2).map(([unit, size], index) => {
-    const amount = Math.floor((index === 0 ? ms : ms % (UNITS[first]?.[1] ?? 1)) / size);
-    return amount > 0 ? `${amount}${unit}` : "";
+  if (ms < SECOND) return ms > 0 ? `${Math.round(ms)}ms` : "0s";
+  const parts = UNITS.flatMap(([unit, size], index) => {
+    const amount = Math.floor((ms % (UNITS[index - 1]?.[1] ?? Infinity)) / size);
+    return amount > 0 ? `${amount}${unit}` : [];
   });
-  return parts.join(" ").trim();
+  return parts.slice(0, 2).join(" ");
 }
 
 export function relative(time: string, now: number): string {

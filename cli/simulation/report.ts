@@ -78,15 +78,14 @@ function advice(scenario: Scenario, { alone, advice }: Study): Span[][] {
         ...advice.settings.map((setting) => [toned("cyan", `  ${setting}`)]),
         [`Simulated again: ${outcomeText(scenario, best)}`],
       ];
-  return isWell(best) ? lines : [...lines, [], [limitText(scenario, best)]];
+  return isWell(best) ? lines : [...lines, [], [limitText(scenario)]];
 }
 
 function outcomeText(
   { end }: Scenario,
   { events, completed, failed, waiting, state, lastCompletedAt = end }: Snapshot,
 ): string {
-  const when =
-    lastCompletedAt > end ? `${roughly(lastCompletedAt - end)} after the outage` : "by the end of the outage";
+  const when = lastCompletedAt < end ? "before the outage ends" : `${roughly(lastCompletedAt - end)} after the outage`;
   const left = [failed > 0 && `${failed} failed`, waiting > 0 && `${waiting} waiting`].filter(Boolean).join(", ");
   const all = events === 1 ? "Its one event is" : `All ${events} events are`;
   const told =
@@ -97,10 +96,9 @@ function outcomeText(
 }
 
 /** Why no setting was enough. */
-function limitText({ definition }: Scenario, { failed }: Snapshot): string {
-  const unrepeatable = definition.steps.find(({ repeatable }) => !repeatable);
-  if (failed === 0) return "No setting ends this stop: a trial needs a poll, a listing or a held run.";
-  if (unrepeatable)
-    return `Step ${unrepeatable.id} has repeatable: false, so only a person sends again what may have arrived.`;
-  return "No setting completes the rest: run retries reach ten days at most.";
+function limitText({ definition: { steps }, failure }: Scenario): string {
+  const unrepeatable = steps.find(({ repeatable }) => !repeatable);
+  if (!unrepeatable || failure === "connection")
+    return "No setting that was tried completes more without failing more. Run retries reach ten days at most.";
+  return `Step ${unrepeatable.id} has repeatable: false, so only a person sends again what may have arrived.`;
 }

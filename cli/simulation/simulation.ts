@@ -2,9 +2,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Embedded, openEmbedded } from "../../infra/local/embedded.ts";
-import type { AutomationResource, HistoryResource } from "../../shared/api/resources.ts";
+import type { AutomationResource } from "../../shared/api/resources.ts";
 import { applyAutomation, resumeAutomation, retryFailed } from "../../shared/engine/automations/commands.ts";
-import { listHistory, showAutomation } from "../../shared/engine/views/automations.ts";
+import { showAutomation } from "../../shared/engine/views/automations.ts";
 import { acceptWebhook } from "../../shared/engine/webhooks.ts";
 import { HOUR } from "../../shared/values/duration.ts";
 import { Ledger, type Logged, type Tally } from "./ledger.ts";
@@ -109,11 +109,6 @@ export class Simulation {
 
   async retryFailed(): Promise<void> {
     await retryFailed(this.embedded.host, this.id, undefined);
-  }
-
-  /** Oldest first. */
-  async history(): Promise<HistoryResource[]> {
-    return (await listHistory(this.embedded.host, this.id, { limit: 100_000 })).items.reverse();
   }
 
   private async snapshot(): Promise<Snapshot> {

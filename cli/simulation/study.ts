@@ -24,7 +24,7 @@ export async function study(scenario: Scenario, onProgress: (task: string) => On
   const found = await play(scenario, onProgress("Simulating"), async (simulation) => {
     const atEnd = await simulation.endure();
     const alone = await simulation.recover();
-    const timeline = await timelineOf(scenario, simulation, atEnd, alone);
+    const timeline = timelineOf(scenario, simulation, atEnd, alone);
     const rescue: Study["rescue"] = [];
     if (alone.state === "stopped") {
       await simulation.resume();
@@ -42,17 +42,21 @@ export async function study(scenario: Scenario, onProgress: (task: string) => On
 /** Changes one setting at a time, and keeps it only if the same outage then ends better. */
 async function advise(scenario: Scenario, alone: Snapshot, onProgress: OnProgress): Promise<Study["advice"]> {
   let best = { definition: scenario.definition, outcome: alone };
-  for (const remedy of [resumeByItself, retryForLonger, holdInsteadOfFailing]) {
+  let advice: Study["advice"];
+  for (const remedy of [resumeByItself, retryForLonger, holdInsteadOfFailing, neverStop]) {
     const definition = !isWell(best.outcome) && remedy({ ...scenario, definition: best.definition }, best.outcome);
     if (!definition) continue;
     const outcome = await play({ ...scenario, definition }, onProgress, async (simulation) => {
       await simulation.endure();
       return simulation.recover();
     });
-    if (troubleOf(outcome) < troubleOf(best.outcome)) best = { definition, outcome };
+    if (troubleOf(outcome) >= troubleOf(best.outcome)) continue;
+    best = { definition, outcome };
+    // Held events are kept for ever and failed ones are not, so trading one for the other is only a step on the way.
+    if (outcome.failed <= alone.failed)
+      advice = { settings: changedSettings(scenario.definition, definition), outcome };
   }
-  const settings = changedSettings(scenario.definition, best.definition);
-  return settings.length > 0 ? { settings, outcome: best.outcome } : undefined;
+  return advice;
 }
 
 const troubleOf = ({ events, completed, state }: Snapshot): number =>
@@ -74,6 +78,11 @@ function retryForLonger({ definition, start, end }: Scenario, { failed }: Snapsh
 function holdInsteadOfFailing({ definition, failure }: Scenario): Definition | false {
   const { on = ["timeout", "connection"], autoResume = HOUR } = definition.penalty;
   return !isPenalised(failure, on) && { ...definition, penalty: { on: [...on, failure], autoResume } };
+}
+
+/** For a schedule, which has nothing to make a trial of, and so would stay stopped. */
+function neverStop({ definition }: Scenario, { state }: Snapshot): Definition | false {
+  return state === "stopped" && { ...definition, penalty: { on: [] } };
 }
 
 function changedSettings(before: Definition, after: Definition): string[] {

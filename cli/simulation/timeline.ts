@@ -1,4 +1,3 @@
-import type { HistoryResource } from "../../shared/api/resources.ts";
 import { delayOf, levelOf } from "../../shared/rules/penalty.ts";
 import { formatDuration } from "../../shared/values/duration.ts";
 import type { Tone } from "../output/printer.ts";
@@ -17,16 +16,11 @@ export interface Moment {
 type Entry = [at: number, text: string, tone?: Tone];
 
 /** The turning points of a simulation that has been played to its end. */
-export async function timelineOf(
-  scenario: Scenario,
-  simulation: Simulation,
-  atEnd: Snapshot,
-  last: Snapshot,
-): Promise<Moment[]> {
+export function timelineOf(scenario: Scenario, simulation: Simulation, atEnd: Snapshot, last: Snapshot): Moment[] {
   const entries: Entry[] = [
     [scenario.start, "The outage begins.", "bold"],
     ...firsts(scenario, simulation.log),
-    ...turns(scenario, await simulation.history()),
+    ...turns(scenario, simulation.log),
     ...notices(simulation.outside.notices),
     ...lastCompletion(last),
   ];
@@ -79,19 +73,18 @@ function firsts({ definition: { steps, retry } }: Scenario, log: Logged[]): Entr
 }
 
 /** Each change of state, and of level where that changes the pace. */
-function turns({ definition: { trigger } }: Scenario, history: HistoryResource[]): Entry[] {
+function turns({ definition: { trigger } }: Scenario, log: Logged[]): Entry[] {
   const every = "every" in trigger ? trigger.every : undefined;
-  return history.flatMap(({ at, points, state }, index): Entry[] => {
-    const before = history[index - 1] ?? { points: 0, state: "active" };
-    const time = Date.parse(at);
-    if (state === "stopped") return before.state === "stopped" ? [] : [[time, `It stops, at ${points} points.`, "red"]];
-    if (before.state === "stopped")
-      return [[time, `A trial passes. It is active again, at ${points} points.`, "green"]];
-    if (every === undefined || levelOf(points) === levelOf(before.points)) return [];
+  const changes = log.filter(({ event, points }) => event.startsWith("automation.") && points !== undefined);
+  return changes.flatMap(({ event, at, ...change }, index): Entry[] => {
+    const points = Number(change.points);
+    const before = Number(changes[index - 1]?.points ?? 0);
+    if (event === "automation.stopped") return [[at, `It stops, at ${points} points.`, "red"]];
+    if (event === "automation.resumed")
+      return [[at, `A trial passes. It is active again, at ${points} points.`, "green"]];
+    if (every === undefined || levelOf(points) === levelOf(before)) return [];
     const pace = `every ${roughly(every + delayOf(points))}, at ${counted(points, "point")}`;
-    return [
-      points > before.points ? [time, `It slows to ${pace}.`, "yellow"] : [time, `It speeds up to ${pace}.`, "green"],
-    ];
+    return [points > before ? [at, `It slows to ${pace}.`, "yellow"] : [at, `It speeds up to ${pace}.`, "green"]];
   });
 }
 

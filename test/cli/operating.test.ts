@@ -17,7 +17,7 @@ describe("status and list", () => {
       /^orders is stopped\nSince +2027-03-01T00:00:00Z \(1h 30m ago\)\nWhy +It reached 20 penalty points/,
     );
     expect(out).toMatch(
-      /Last error +step crm: .*503.*\(connection\)\n.*\nHeld +3 runs\nTo go on +mulligan resume orders\n/,
+      /Last error +step crm: .*503.*\(connection\)\n.*\nHeld +3 runs\n.*\nTo go on +mulligan resume orders\n/,
     );
     expect(out).toContain("1 of 2 automations active");
     expect((await mulligan("list")).out).toMatch(/^orders +stopped +webhook +20 +3 +- +1h 30m ago: step crm/m);
@@ -32,6 +32,15 @@ describe("status and list", () => {
     await mulligan("retry", "--failed", "--since", "2d");
     await server.advance("1m");
     expect(await orders.runs({ status: "success" })).toHaveLength(23);
+  });
+
+  it("tell of failed runs that earn no point, until they are retried", async () => {
+    const { mulligan, server, remote } = await setUpCommands();
+    remote.on("/crm", 401, 200);
+    const [run] = await (await server.apply(hook("a", { steps: [server.step("crm")] }))).deliver();
+    expect((await mulligan("status")).out).toMatch(new RegExp(`401.*mulligan show a ${run}.*0 of 1 automation`, "s"));
+    await mulligan("retry", "a", run);
+    expect((await mulligan("status")).out).toMatch(/^1 of 1 automation/);
   });
 
   it("suggest commands that act on the same server", async () => {

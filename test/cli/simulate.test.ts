@@ -99,6 +99,14 @@ describe("simulate", () => {
     expect(outcome).toMatchObject({ events: 4, failed: 4, missed: 2 });
   });
 
+  it("advises a schedule not to stop, since no trial would resume it", async () => {
+    const { advice } = await report({ trigger: { type: "schedule", cron: "*/2 * * * *" } }, "--outage 50m");
+    expect(advice).toMatchObject({
+      settings: ["retry: { after: 1h, times: 1 }", "penalty: { on: [] }"],
+      outcome: { completed: 25, missed: 0 },
+    });
+  });
+
   it("gives no advice where none helps", async () => {
     const { out } = await simulate({ steps: [{ ...crm, repeatable: false }] }, "--outage 10m --failure timeout");
     expect(out).toContain("Step crm has repeatable: false");

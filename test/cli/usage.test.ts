@@ -1,15 +1,18 @@
+import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { command } from "./terminal.ts";
 
 describe("usage", () => {
-  it("gives every command a help page with examples", async () => {
+  it("gives every command a help page with examples, and a row in the manual", async () => {
     const { code, out } = await command(["--help"]);
     expect(code).toBe(0);
     const names = [...out.matchAll(/^ {2}(?!mulligan|help)([a-z]+) {2}/gm)].map(([, name]) => name);
     const promised =
       "serve validate apply list status runs show run retry cancel pause resume delete rotate secret redrive simulate console init";
     expect(names).toEqual(expect.arrayContaining(promised.split(" ")));
+    const manual = fs.readFileSync("docs/cli.md", "utf8");
     for (const name of names) {
+      expect(manual).toMatch(new RegExp(`^\\| (\`.*\`, )?\`${name}\\b`, "m"));
       expect(await command([name, "--help"])).toMatchObject({
         code: 0,
         out: expect.stringContaining(`Examples:\n  mulligan ${name}`),
