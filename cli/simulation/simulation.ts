@@ -30,12 +30,13 @@ export async function play<Result>(
   script: (simulation: Simulation) => Promise<Result>,
 ): Promise<Result> {
   const data = await mkdtemp(join(tmpdir(), "mulligan-simulation-"));
-  const simulation = new Simulation(scenario, data, onProgress);
+  let simulation: Simulation | undefined;
   try {
+    simulation = new Simulation(scenario, data, onProgress);
     await simulation.start();
     return await script(simulation);
   } finally {
-    await simulation.close();
+    await simulation?.close();
     await rm(data, { recursive: true, force: true });
   }
 }

@@ -59,6 +59,7 @@ describe("a stack", () => {
       AWS_SECRET_ACCESS_KEY: "dummy",
       AWS_PROFILE: undefined,
       AWS_EC2_METADATA_DISABLED: "true",
+      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
     };
     for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
     return remote;

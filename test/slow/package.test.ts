@@ -91,9 +91,10 @@ describe("the package", { timeout: TEN_MINUTES }, () => {
     const tarball = (await npm(source, "pack", "--silent")).trim().split("\n").at(-1);
     const tool = await install("tool", path.join(source, tarball));
     expect(fs.existsSync(path.join(tool, "node_modules/aws-cdk-lib"))).toBe(false);
-    expect(
-      await run(tool, binIn(tool), "simulate", "node_modules/mulligan/examples/signups-to-chat.yaml", "--outage", "1h"),
-    ).toContain("It recovers by itself.");
+    const installed = path.join(tool, "node_modules/mulligan");
+    const manual = fs.readFileSync(path.join(installed, "docs/cli.md"), "utf8");
+    const [, line, shown] = /^\$ mulligan (simulate .*)\n([^`]*)/m.exec(manual);
+    expect(await run(installed, binIn(tool), ...line.split(" "))).toBe(shown);
 
     const project = path.join(scratch, "project");
     await run(tool, binIn(tool), "init", project);
