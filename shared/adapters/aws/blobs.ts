@@ -11,7 +11,7 @@ import { inBatches } from "./batches.ts";
 import { clientConfig } from "./client-config.ts";
 
 export class S3Blobs implements Blobs {
-  private readonly client = new S3Client(clientConfig(15_000));
+  private readonly client = new S3Client(clientConfig(20_000));
 
   constructor(private readonly bucket: string) {}
 

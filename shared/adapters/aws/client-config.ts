@@ -1,7 +1,15 @@
-/** The SDK sets no timeouts of its own, and `requestTimeout` alone only prints a warning. */
-export function clientConfig(requestTimeout = 5000): {
+export interface ClientConfig {
   maxAttempts: number;
   requestHandler: { connectionTimeout: number; requestTimeout: number; throwOnRequestTimeout: boolean };
-} {
-  return { maxAttempts: 5, requestHandler: { connectionTimeout: 2000, requestTimeout, throwOnRequestTimeout: true } };
+}
+
+/**
+ * The SDK sets no timeouts of its own, and `requestTimeout` alone only prints a warning.
+ * Both timeouts include the wait for a free socket, so neither can be tight.
+ */
+export function clientConfig(requestTimeout = 8000): ClientConfig {
+  return {
+    maxAttempts: 5,
+    requestHandler: { connectionTimeout: requestTimeout / 2, requestTimeout, throwOnRequestTimeout: true },
+  };
 }
