@@ -15,6 +15,8 @@ export interface Settings {
   retentionMs: number;
   /** How many workers in a row may die on a run before it is set aside as a dead letter. */
   maxCrashes: number;
+  /** How long a run may go by its last reading of the automation, and so how late a pause may reach it. */
+  standingFreshMs: number;
 }
 
 /** Enough to accept an event. It is apart from `Host` so that the webhook function loads and is granted no more. */

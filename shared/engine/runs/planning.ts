@@ -79,7 +79,8 @@ function failListing(session: Session, failure: Failure, selection: FileSelectio
   const penalised = isPenalised(error.kind, parts.version.definition.penalty.on);
   // A listing that fails has received no data, so it earns no drop even if it earns no point.
   Object.assign(run, { error, earnsDrop: undefined, trial: penalised ? undefined : run.trial });
-  session.report("listing", { type: "trigger_failed", error, penalised });
+  // A name that a person got wrong says nothing of the trigger.
+  if (penalised || run.source.type !== "named") session.report("listing", { type: "trigger_failed", error, penalised });
   return withoutPlan(session, "failure");
 }
 

@@ -37,6 +37,7 @@ export class Session {
   interrupted = false;
 
   private readonly leaseId: string | undefined;
+  private automationReadAt: number;
   private unsaved = false;
   private progressed = false;
   private lastWrite: Promise<void> = Promise.resolve();
@@ -50,6 +51,7 @@ export class Session {
   ) {
     this.run = stored.value;
     this.leaseId = stored.value.lease?.id;
+    this.automationReadAt = parts.host.clock.now();
   }
 
   async open(): Promise<void> {
@@ -115,11 +117,14 @@ export class Session {
     tallySheet(this.run.tally, sheet, this.parts.steps);
   }
 
-  /** Reads the automation again. A deleted one ends the session. */
+  /** Reads the automation again, unless that was done a moment ago. A deleted one ends the session. */
   async refresh(): Promise<Automation> {
+    const { clock, settings } = this.parts.host;
+    const now = clock.now();
+    if (now - this.automationReadAt < settings.standingFreshMs) return this.automation;
     const automation = await ownerOf(this.parts.host, this.run);
     if (!automation) throw new LostLease();
-    this.automation = automation;
+    [this.automation, this.automationReadAt] = [automation, now];
     return automation;
   }
 
