@@ -10,6 +10,9 @@ const LEARNED_LENGTH = { min: 8, max: 4096 };
 const MAX_LEARNED = { atOnce: 16, inAll: 48 };
 const MAX_CACHED = 500;
 
+/** Senders echo the address that they post to. Known by its shape, a token stays hidden after it is rotated. */
+const WEBHOOK_TOKEN = /(hooks(?:\\?\/|%2F)[a-z0-9-]{1,48}(?:\\?\/|%2F))[a-z0-9]{32}(?![a-z0-9])/g;
+
 /** Every run of an automation masks the same few secrets. */
 const cache = new Map<string, Spellings>();
 
@@ -33,9 +36,16 @@ export class Masker {
 
   /** Adds the values of credential-like fields, so that they are also hidden where they turn up under another name. */
   learn(value: Json): void {
-    const found = credentialsIn(value).filter(
-      ({ length }) => length >= LEARNED_LENGTH.min && length <= LEARNED_LENGTH.max,
-    );
+    this.remember(credentialsIn(value));
+  }
+
+  /** Adds what an earlier masker hid in `value`, such as a token that it fetched or a secret since replaced. */
+  learnHidden(value: Json, shown: Json): void {
+    this.remember([...new Set(hiddenIn(value, shown))]);
+  }
+
+  private remember(candidates: string[]): void {
+    const found = candidates.filter(({ length }) => length >= LEARNED_LENGTH.min && length <= LEARNED_LENGTH.max);
     for (const credential of found.slice(0, MAX_LEARNED.atOnce)) {
       if (!this.learned.delete(credential)) this.sought = undefined;
       this.learned.add(credential);
@@ -47,7 +57,7 @@ export class Masker {
     this.sought ??= [...new Set([...this.secrets, ...this.learned].flatMap(partsOf))].sort(
       (a, b) => b.length - a.length,
     );
-    let masked = text;
+    let masked = text.includes("hooks") ? text.replace(WEBHOOK_TOKEN, `$1${MASK}`) : text;
     // No spelling is shorter than the secret.
     for (const secret of this.sought)
       if (secret.length <= masked.length) masked = spellingsOf(secret).replace(masked, MASK);
@@ -74,6 +84,23 @@ export class Masker {
       return masked;
     });
     return changed ? Object.fromEntries(fields) : value;
+  }
+}
+
+/** The parts of `value` that stand where `shown` has a mask. */
+function* hiddenIn(value: Json | undefined, shown: Json | undefined): Generator<string> {
+  if (typeof value === "string" && typeof shown === "string" && value !== shown) {
+    const [start = "", ...kept] = shown.split(MASK);
+    let at = start.length;
+    for (const [index, text] of kept.entries()) {
+      const end = index === kept.length - 1 ? value.length - text.length : value.indexOf(text, at);
+      yield value.slice(at, end);
+      at = end + text.length;
+    }
+  } else if (Array.isArray(value) && Array.isArray(shown)) {
+    for (const [index, element] of value.entries()) yield* hiddenIn(element, shown[index]);
+  } else if (isJsonObject(value) && isJsonObject(shown)) {
+    for (const name in value) yield* hiddenIn(value[name], shown[name]);
   }
 }
 

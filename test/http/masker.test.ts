@@ -113,3 +113,18 @@ test("a field full of symbols is hidden without a pattern that never finishes", 
   expect(tokens.map((token) => masker.text(JSON.stringify(token)))).toEqual(['"***"', '"***"']);
   expect(masker.text("\\".repeat(1000))).toHaveLength(1000);
 });
+
+test("a webhook's token is hidden wherever its address is echoed", () => {
+  const url = `https://x.test/hooks/new-orders/${"k3".repeat(16)}`;
+  const masker = new Masker([]);
+  expect(masker.json({ to: `${url}?a=1` })).toEqual({ to: "https://x.test/hooks/new-orders/***?a=1" });
+  expect(masker.text(encodeURIComponent(url))).toBe("https%3A%2F%2Fx.test%2Fhooks%2Fnew-orders%2F***");
+  expect(masker.text("https://x.test/hooks/github/deliveries")).toBe("https://x.test/hooks/github/deliveries");
+});
+
+test("what one masker hid, another can learn from the result", () => {
+  const value = { said: [{ text: "sent first-token and second-token!" }], plain: "a *** b" };
+  const later = new Masker([]);
+  later.learnHidden(value, new Masker(["first-token", "second-token"]).json(value));
+  expect(later.text("second-token, sent first-token and a b")).toBe("***, sent *** and a b");
+});
