@@ -78,8 +78,8 @@ function markLongNumbers(text: string, maxNesting: number): string | undefined {
     } else if (char === "-" || (char >= "0" && char <= "9")) {
       NUMBER.lastIndex = at;
       const [digits = char, exponent] = NUMBER.exec(text) ?? [];
-      // A double holds any 15 digits.
-      if ((digits.length > 15 || exponent) && parseNumber(digits) instanceof LongNumber) {
+      // A double holds any 15 digits, and prints them as they were unless they are tiny.
+      if ((digits.length > 15 || exponent || digits.includes(".000000")) && parseNumber(digits) instanceof LongNumber) {
         marked += `${text.slice(copied, at)}{"${MARK}":"${digits}"}`;
         copied = at + digits.length;
       }

@@ -25,6 +25,8 @@ export function isNumeric(value: unknown): value is Numeric {
 export function parseNumber(digits: string): Numeric {
   const value = Number(digits);
   if (/^-?\d+$/.test(digits)) return Number.isSafeInteger(value) ? value : new LongNumber(digits);
+  // JavaScript prints 0.00000001 as 1e-8, which is no amount to a person or to most APIs.
+  if (/^-?0\.0{6}\d+$/.test(digits) && value !== 0) return new LongNumber(digits);
   const [written, printed] = [splitNumber(digits), splitNumber(value)];
   return Number.isFinite(value) && written.digits === printed.digits ? value : new LongNumber(digits);
 }

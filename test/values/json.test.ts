@@ -12,6 +12,8 @@ describe("numbers", () => {
     "-9007199254740993",
     "9007199254740992",
     "0.12345678901234567891",
+    "0.00000001",
+    "-0.000000250",
     "1e400",
     "1e-400",
   ])("%s keeps its digits", (digits) => {
@@ -22,7 +24,8 @@ describe("numbers", () => {
   });
 
   test("ordinary ones stay ordinary, also beside a long one", () => {
-    const ordinary = "1.0, 19.90, 1e3, 9007199254740991, 1700000000.123456, 0.50000000000000000000";
+    const ordinary =
+      "1.0, 0.00000000, 0.000001, 19.90, 1e3, 9007199254740991, 1700000000.123456, 0.50000000000000000000";
     const expected = JSON.parse(`[${ordinary}]`);
     expect(parseJson(`[${ordinary}]`)).toEqual(expected);
     expect(parseJson(`[${ordinary}, 8202522731445525542]`).slice(0, -1)).toEqual(expected);
