@@ -166,6 +166,13 @@ describe("a feed", () => {
   });
 
   test.each([
+    ["text/xml", "<feed><entry><id>7</id></entry></feed>"],
+    ["application/feed+json", '{"items":[{"id":"7"}]}'],
+  ])("that leaves out its namespace or version is still one: %s %s", async (type, body) => {
+    expect(await itemsOf(typed(type, body))).toMatchObject([{ id: "7", categories: [] }]);
+  });
+
+  test.each([
     '<rss version="2.0"><channel></channel></rss>',
     '<feed xmlns="http://www.w3.org/2005/Atom"><title>t</title></feed>',
     '{"version":"https://jsonfeed.org/version/1.1","title":"t","items":[]}',

@@ -12,6 +12,8 @@ type Entry = Partial<
   enclosure?: { url?: string; type?: string };
 };
 
+const JSON_FEED = "https://jsonfeed.org/version/1.1";
+
 /** RSS, Atom or JSON Feed, with entries of one shape. `base` is the feed's own URL, for relative links. */
 export function readFeed(source: string | JsonObject, base: URL): Feed {
   const { title, entries = [] } = entriesOf(source);
@@ -40,7 +42,9 @@ function parse(source: string | JsonObject): ReturnType<typeof parseFeed<string>
   }
   try {
     // A long id would reach the parser as an object. As JSON it becomes text.
-    return parseFeed(typeof source === "string" ? source : JSON.parse(JSON.stringify(source)));
+    return parseFeed(
+      typeof source === "string" ? source : { version: JSON_FEED, ...JSON.parse(JSON.stringify(source)) },
+    );
   } catch (error) {
     const isBare = typeof source === "string" && !/<(\w+:)?(item|entry)[\s>]/i.test(source);
     if (isBare) return { format: "rss", feed: {} };

@@ -32,8 +32,9 @@ export async function readSource(
   const body = await parseText(text, format === "feed" ? "json" : format);
   // Even an export without rows has a header, so this is a file caught while it was being written.
   if (body === undefined) throw new Failure("invalid", "empty");
-  const isJsonFeed = isJsonObject(body) && String(body.version).includes("//jsonfeed.org/") && !trigger.format;
-  if (format === "feed" || isJsonFeed) return feed(body as JsonObject, url);
+  const isJsonFeed =
+    isJsonObject(body) && (String(body.version).includes("//jsonfeed.org/") || contentType?.includes("/feed+json"));
+  if (format === "feed" || (isJsonFeed && !trigger.format)) return feed(body as JsonObject, url);
   return { body, list: Array.isArray(body) ? body : undefined };
 }
 
@@ -53,7 +54,7 @@ function rootOf(text: string): string | undefined {
 /** File hosts label everything as plain text or bytes, and PHP labels everything as HTML. */
 function formatOf(declared: Format | undefined, url: URL, text: string, root: string | undefined): Format {
   if (root === "html") return "html";
-  if (root === "rss" || root === "rdf" || (root === "feed" && text.includes("/Atom"))) return "feed";
+  if (root === "rss" || root === "rdf" || (root === "feed" && /\/Atom|<entry[\s>]/.test(text))) return "feed";
   if (declared === "json" || declared === "xml" || declared === "csv") return declared;
   if (/\.[ct]sv$/i.test(url.pathname)) return "csv";
   if (/\.json$/i.test(url.pathname) || /^\s*(\{\s*["}]|\[\s*([[\]{"]|\d+\s*[,\]]))/.test(text)) return "json";
