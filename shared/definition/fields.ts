@@ -20,6 +20,11 @@ export function expression(adds?: readonly string[]): z.ZodString {
   return z.string().register(languages, { as: "expression", adds });
 }
 
+/** An expression that may also be written as a bare true or false, which is how people switch a step off. */
+export function condition(adds?: readonly string[]) {
+  return z.union([z.string(), z.boolean()]).transform(String).register(languages, { as: "expression", adds });
+}
+
 export function template(adds?: readonly string[]): z.ZodString {
   return z.string().register(languages, { as: "template", adds });
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { MINUTE } from "../values/duration.ts";
 import {
+  condition,
   duration,
   errorKind,
-  expression,
   headerName,
   MESSAGE,
   oneOf,
@@ -52,7 +52,7 @@ const filePart = z.strictObject({
 });
 
 const errorRule = z.strictObject({
-  if: expression(MESSAGE).describe("When the answer is an error."),
+  if: condition(MESSAGE).describe("When the answer is an error."),
   kind: errorKind.default("rejected").describe("The kind of error, which decides on retries and penalty points."),
   message: template(MESSAGE).optional().describe("What the run log says."),
 });
@@ -65,7 +65,7 @@ export const request = z
       .optional()
       .describe("Default: GET, or POST with a body."),
     headers: z.record(headerName, scalarTemplate).optional().describe("Request headers."),
-    query: templatedFields.optional().describe("Query parameters. A list repeats its name."),
+    query: z.union([templatedFields, template()]).optional().describe("Query parameters. A list repeats its name."),
     json: templated.optional().describe("A JSON body."),
     form: z.union([templatedFields, template()]).optional().describe("A URL-encoded form body."),
     text: template().optional().describe("A text body."),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DAY, HOUR, MINUTE } from "../values/duration.ts";
 import { connection } from "./connection.ts";
-import { duration, errorKind, expression, seeing } from "./fields.ts";
+import { condition, duration, errorKind, expression, seeing } from "./fields.ts";
 import { request } from "./request.ts";
 import { step } from "./step.ts";
 import { trigger } from "./triggers/registry.ts";
@@ -42,7 +42,7 @@ export const definitionSchema = z.strictObject({
     .describe("The automation's name."),
   description: z.string().optional().describe("What it is for."),
   trigger: seeing(["trigger", "secrets"], trigger).describe("What starts a run."),
-  filter: expression(RUN).optional().describe("Items for which this is not true are discarded."),
+  filter: condition(RUN).optional().describe("Items for which this is not true are discarded."),
   label: expression(["item", "trigger"]).optional().describe("Shown on the run, and searchable."),
   steps: z
     .array(seeing([...RUN, "steps", "element"], step))

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DAY, parseDuration } from "../values/duration.ts";
 import { ACTION_TYPES, ACTIONS, type StepAction } from "./actions/registry.ts";
-import { duration, errorKind, expression, oneOf } from "./fields.ts";
+import { condition, duration, errorKind, expression, oneOf } from "./fields.ts";
 
 const id = z
   .string()
@@ -37,7 +37,7 @@ const rate = z.strictObject({
 const common = z.strictObject({
   id: id.describe("The step's name. Later steps read its output as steps.ID."),
   needs: z.array(z.string()).optional().describe("The earlier steps that must succeed first. Default: the one before."),
-  if: expression().optional().describe("The step is skipped unless this is true."),
+  if: condition().optional().describe("The step is skipped unless this is true."),
   each: expression().optional().describe("A list. The action is done once for each element."),
   batch: z.int().min(1).max(10_000).optional().describe("Makes element a list of up to this many."),
   continueOnError: z.boolean().default(false).describe("Lets the steps that need this one run and read its error."),

@@ -1,8 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { ActionContext, CallContext } from "../calls/context.ts";
 import type { HttpRequest } from "../definition/definition.ts";
+import type { Scope } from "../definition/scope.ts";
 import { render, renderText } from "../definition/template.ts";
-import type { JsonObject } from "../values/json.ts";
+import { Failure } from "../values/failure.ts";
+import { isJsonObject, type Json, type JsonObject } from "../values/json.ts";
 import { parseQuery } from "./formats/form.ts";
 import { basicAuthorization, DEFAULT_HEADERS, renderHeaders } from "./headers.ts";
 import { type Payload, renderPayload } from "./payload.ts";
@@ -21,7 +23,7 @@ export interface Message {
 export async function prepare(request: HttpRequest, context: CallContext | ActionContext): Promise<Message> {
   const { scope, masker } = context;
   const url = await renderUrl(request.url, scope);
-  if (request.query) appendQuery(url, (await render(request.query, scope)) as JsonObject);
+  if (request.query) appendQuery(url, await renderQuery(request.query, scope));
   if (url.search) masker.learn(parseQuery(url.search));
 
   const headers: Record<string, string> = { ...DEFAULT_HEADERS };
@@ -42,4 +44,10 @@ export async function prepare(request: HttpRequest, context: CallContext | Actio
 
   const payload = await renderPayload(request, headers["content-type"], context);
   return { url, method: request.method, headers, payload, abroad: false };
+}
+
+async function renderQuery(template: Json, scope: Scope): Promise<JsonObject> {
+  const fields = (await render(template, scope)) ?? {};
+  if (isJsonObject(fields)) return fields;
+  throw new Failure("invalid", `query needs an object of parameters, and ${template} is none`);
 }

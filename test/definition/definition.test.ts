@@ -36,6 +36,11 @@ test("defaults are filled in, and durations become milliseconds", () => {
   });
 });
 
+test("a condition may be a bare true or false", () => {
+  const { filter, steps } = parseDefinition(sample({ filter: true, ...step({ if: false }) }));
+  expect([filter, steps[0].if]).toEqual(["true", "false"]);
+});
+
 test.each([
   [{ id: "Orders" }, "id: must be a-z"],
   [{ filtre: "true" }, "filtre: is not a known field; did you mean filter?"],

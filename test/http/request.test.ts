@@ -64,6 +64,15 @@ test("query adds to the URL's own, and leaves out what is missing", async () => 
   expect(remote.calls()[0].query).toEqual({ own: "1", s: NASTY, id: "8202522731445525542" });
 });
 
+test("query may be one value that holds the parameters", async () => {
+  const { call, remote } = await rig();
+  const request = { url: remote.url(), query: "{{ item.filters }}" };
+  await call(request, { item: { filters: { s: NASTY } } });
+  await call(request, { item: {} });
+  expect(remote.calls().map(({ query }) => query)).toEqual([{ s: NASTY }, {}]);
+  expect((await failureOf(call(request, { item: { filters: "a=1" } }))).message).toMatch(/query needs an object/);
+});
+
 test("in a form, data adds no field", async () => {
   const { call, remote } = await rig();
   const item = { s: NASTY, list: [1, 2], object: { admin: true } };
