@@ -8,7 +8,7 @@ test("a three-step run takes 8 write units, 3 SQS requests and 2 invocations", a
   const { aws } = await rehearse();
   const bills = await threeStepRuns(aws, 10);
   for (const bill of bills) {
-    expect(bill).toMatchObject({ writeUnits: 8, indexWriteUnits: 3, sqsRequests: 3, otherCalls: 0 });
+    expect(bill).toMatchObject({ writeUnits: 8, indexWriteUnits: 3, readUnits: 3, sqsRequests: 3, otherCalls: 0 });
     expect(bill.invocations).toEqual({ webhook: 1, worker: 1 });
   }
   expect(pricePerMillion(aws, meanOf(bills), { requests: 1, waitsMs: { worker: 300 } }).total).toBeLessThan(13);

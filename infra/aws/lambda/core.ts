@@ -6,6 +6,7 @@ import { systemIds } from "../../../shared/adapters/ids.ts";
 import type { Core } from "../../../shared/engine/host.ts";
 import { DEFAULT_SETTINGS } from "../../../shared/engine/settings.ts";
 import type { Blobs } from "../../../shared/ports/blobs.ts";
+import { SECOND } from "../../../shared/values/duration.ts";
 import { CONFIG_VARIABLE, type Config } from "./config.ts";
 import { onDemand } from "./on-demand.ts";
 
@@ -22,7 +23,8 @@ export const core: Core = {
   clock: systemClock,
   ids: systemIds,
   telemetry: cloudWatchTelemetry(config.metricNamespace, systemClock),
-  settings: { ...DEFAULT_SETTINGS, retentionMs: config.retentionMs },
+  // All of an automation's runs read its one row, and DynamoDB serves a row only 3,000 times a second.
+  settings: { ...DEFAULT_SETTINGS, retentionMs: config.retentionMs, standingFreshMs: SECOND },
 };
 
 export function blobsIn(bucket: string): Blobs {
