@@ -13,6 +13,7 @@ import { FiringWatch } from "./model/firings.ts";
 import { standingOf } from "./model/ledger.ts";
 import { checkRetention, leftovers } from "./model/leftovers.ts";
 import { checkPoints } from "./model/points.ts";
+import { readLog } from "./model/run-log.ts";
 import { Operator } from "./scenario/operator.ts";
 import { type Stage, setStage } from "./scenario/stage.ts";
 import { Traffic } from "./scenario/traffic.ts";
@@ -95,6 +96,8 @@ async function calm(stage: Stage, operator: Operator, traffic: Traffic[]): Promi
   for (const life of ledger.living) {
     checkNothingMissed(stage, life);
     checkBulkRetries(ledger, life);
+    // A worker that was replaced may have written a page after its run had ended.
+    for (const run of life.runs) if (run.row.pages > 1) await readLog(stage, run);
     await checkPoints(stage, life);
   }
 }
@@ -114,7 +117,7 @@ async function retention(stage: Stage, operator: Operator, traffic: Traffic[]): 
   // An event that is held must outlast any retention.
   for (const events of traffic) events.arrive();
   faults.raging = true;
-  await timeline.pass(ledger.retentionMs);
+  await timeline.pass(ledger.settings.retentionMs);
   faults.raging = false;
   await timeline.pass(DAY);
   await checkRetention(stage);

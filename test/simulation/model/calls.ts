@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
 import { EXTRA, type StepPlan, stepsFrom } from "../scenario/blueprint.ts";
 import type { Invocation } from "../world/invocation.ts";
-import { type Call, type Ledger, type SeenRun, wasAllAlong } from "./ledger.ts";
+import { type Call, type Ledger, type SeenRun, standingOf, wasAllAlong } from "./ledger.ts";
 
 /** The body of a step's request, or of a notice. */
 interface Request {
@@ -15,8 +15,8 @@ interface Request {
   at?: string;
 }
 
-/** Between being admitted and being sent, a call may wait for a write. */
-const RATE_SLACK = 3 * SECOND;
+/** Between being allowed and being sent, a call may wait for a write. */
+const WRITE_TIME = 3 * SECOND;
 
 export function operationName(item: string, step: string, element?: number): string {
   return `${item} ${step} ${element ?? ""}`;
@@ -65,7 +65,10 @@ export function recordCall(ledger: Ledger, by: Invocation, request: Request, key
   ledger.expect(!isDone || wasReplaced, "an operation recorded as done is not sent again", where);
 
   const wasPaused = wasAllAlong(chain.life, previous?.moment ?? by.startMoment, ({ state }) => state === "paused");
-  ledger.expect(!wasPaused, "nothing calls out while paused", where);
+  const { standingFreshMs } = ledger.settings;
+  const isNews =
+    standingFreshMs > 0 && (by.stalled || call.time - standingOf(chain.life).time < standingFreshMs + WRITE_TIME);
+  ledger.expect(!wasPaused || isNews, "nothing calls out while paused", where);
   checkKey(ledger, call, earlier, where);
   if (step) {
     ledger.expect(Date.parse(request.time ?? "") === chain.runs[0]?.row.time, "a chain keeps its trigger time", where);
@@ -132,7 +135,7 @@ function checkNeeds(ledger: Ledger, call: Call, step: StepPlan, read: string | u
 
 function checkRate(ledger: Ledger, call: Call, step: StepPlan, where: string): void {
   if (step.rate === undefined || call.by.stalled) return;
-  const since = call.time - MINUTE + RATE_SLACK;
+  const since = call.time - MINUTE + WRITE_TIME;
   const recent = ledger.calls.filter(
     (other) =>
       other.time > since && other.step === step && other.run.chain.life === call.run.chain.life && !other.by.stalled,

@@ -17,7 +17,7 @@ export function hasEnded(chain: Chain): boolean {
 }
 
 /** When an ended chain's time is up. One that waits for a person is kept. */
-export function expiryOf({ retentionMs }: Ledger, chain: Chain): number {
+export function expiryOf({ settings: { retentionMs } }: Ledger, chain: Chain): number {
   const { finishedAt = Infinity, needsPerson } = newestOf(chain).row;
   return hasEnded(chain) && !needsPerson ? finishedAt + retentionMs : Infinity;
 }
@@ -72,6 +72,7 @@ export function checkRunChange(ledger: Ledger, run: SeenRun, after: Run, by: Inv
 
   if (after.retried && !before.retried) {
     run.request = by.cause.retry;
+    run.retriedBy = by.cause;
     const { after: wait = Infinity, times = 0 } = chain.life.subject.blueprint.retry ?? {};
     const isDue = before.retryAt !== undefined && timeline.now() >= (before.finishedAt ?? Infinity) + wait * MINUTE;
     const isEarned = before.status.endsWith("failure") && before.retryNumber < times && isDue;

@@ -6,6 +6,7 @@ import type { Stage } from "../scenario/stage.ts";
 import type { Item } from "../scenario/subject.ts";
 import { hasEnded, newestOf } from "./chains.ts";
 import { type Chain, type Ledger, type Life, standingOf } from "./ledger.ts";
+import { readLog } from "./run-log.ts";
 
 /** From here on the run is in the ledger, which sees to it that it ends. */
 export function acknowledge(ledger: Ledger, life: Life, items: Item[], runIds: string[]): void {
@@ -32,7 +33,8 @@ export function awaitsTrial(life: Life): boolean {
   return standingOf(life).state === "stopped" && autoResume !== undefined && ["poll", "files"].includes(trigger.type);
 }
 
-export async function checkHeldAreShown({ cloud, ledger, faults }: Stage, life: Life): Promise<void> {
+export async function checkHeldAreShown(stage: Stage, life: Life): Promise<void> {
+  const { cloud, ledger, faults } = stage;
   const { id } = life.subject.blueprint;
   const held = life.runs.filter(({ row }) => row.status === "held");
   if (held.length === 0 || standingOf(life).state === "active" || cloud.running.size > 0) return;
@@ -41,6 +43,7 @@ export async function checkHeldAreShown({ cloud, ledger, faults }: Stage, life: 
   const detail = `${held.length} are held, ${listed.items.length} listed and ${counted} counted`;
   const areCounted = counted === held.length || (counted > held.length && faults.arePossible);
   ledger.expect(listed.items.length === held.length && areCounted, "held runs are shown", detail);
+  for (const run of held) await readLog(stage, run);
 }
 
 export function checkBulkRetries(ledger: Ledger, { bulkRetried }: Life): void {

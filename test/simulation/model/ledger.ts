@@ -1,8 +1,9 @@
 import type { OperationResource } from "../../../shared/api/resources.ts";
+import type { Settings } from "../../../shared/engine/host.ts";
 import type { Run } from "../../../shared/engine/runs/record.ts";
 import type { StepPlan } from "../scenario/blueprint.ts";
 import type { Subject } from "../scenario/subject.ts";
-import type { Invocation } from "../world/invocation.ts";
+import type { Cause, Invocation } from "../world/invocation.ts";
 import { START, type Timeline } from "../world/timeline.ts";
 
 /** An automation from its creation to its deletion. */
@@ -59,6 +60,7 @@ export interface SeenRun {
   settledAt?: number;
   /** Set if a person asked for the retry that follows it. */
   request?: { from?: string | undefined } | undefined;
+  retriedBy?: Cause;
   /** Read when it finished. */
   log?: OperationResource[];
   /** Times in a row that it was taken within a second of the last, with nothing done in between. */
@@ -132,7 +134,7 @@ export class Ledger {
   constructor(
     readonly timeline: Timeline,
     private readonly subjects: Subject[],
-    readonly retentionMs: number,
+    readonly settings: Settings,
   ) {}
 
   expect(holds: unknown, rule: string, detail: string | (() => string)): void {

@@ -57,7 +57,7 @@ export async function checkPoints({ ledger, cloud, timeline }: Stage, life: Life
   ledger.expect(length >= sure.length && length <= failed.length, "a failed firing earns one point", detail);
 
   const { items } = await listHistory(cloud.observer, life.subject.blueprint.id, { limit: 1000 });
-  const isKept = (time: number): boolean => time + ledger.retentionMs > timeline.now();
+  const isKept = (time: number): boolean => time + ledger.settings.retentionMs > timeline.now();
   const shown = items.filter(({ at }) => isKept(Date.parse(at))).reverse();
   const made = life.standings.filter(({ cause, time }) => cause && isKept(time));
   const text = (changes: Partial<Omit<SeenStanding, "run">>[]): string =>

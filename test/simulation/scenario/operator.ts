@@ -36,9 +36,11 @@ type Command = (typeof COMMANDS)[number];
 /** A person who gives commands at the worst moments. */
 export class Operator {
   private ambushes: { calls: number; spring(victim: Invocation): void }[] = [];
+  private onWake: ((run: SeenRun | undefined) => void) | undefined;
 
   constructor(private readonly stage: Stage) {
     stage.cloud.onCall = (by) => {
+      if (by.calls === 1) this.onWake?.(stage.ledger.runAt(by.cause.name));
       const [next] = this.ambushes;
       if (next && by.cause.kind !== "command" && --next.calls < 0) this.ambushes.shift()?.spring(by);
     };
@@ -48,21 +50,28 @@ export class Operator {
   plan(subject: Subject, length: number): void {
     const { random, timeline, ledger } = this.stage;
     const habits = random.some(COMMANDS);
-    for (let left = random.between(0, 12); left > 0; left--) {
-      const command = random.pick(habits);
+    const ambush = (calls: number): void => {
       const spring = (victim: Invocation): void => {
         victim.freeze(random.between(0, 120));
-        timeline.after(0, () => this.give(command, subject, ledger.runAt(victim.cause.name)));
+        timeline.after(0, () => this.give(random.pick(habits), subject, ledger.runAt(victim.cause.name)));
       };
+      this.ambushes.push({ calls, spring });
+    };
+    for (let left = random.between(0, 12); left > 0; left--) {
       timeline.after(random.between(0, length), () => {
-        if (random.chance(0.75)) this.ambushes.push({ calls: random.between(0, 25), spring });
-        else this.give(command, subject, undefined);
+        if (random.chance(0.75)) ambush(random.between(0, 25));
+        else this.give(random.pick(habits), subject, undefined);
       });
     }
+    // A finished run is woken seldom, and what happens then cannot be undone: its retry, or its removal.
+    this.onWake = (run) => {
+      if (run?.row.finishedAt !== undefined && random.chance(0.3)) ambush(random.between(0, 3));
+    };
   }
 
   leave(): void {
     this.ambushes = [];
+    this.onWake = undefined;
   }
 
   apply({ blueprint, edits }: Subject): void {
@@ -92,6 +101,7 @@ export class Operator {
     const ways: Record<Command, () => void> = {
       pause: () => {
         this.pause(id);
+        this.soon(0.3, () => this.edit(subject));
         this.soon(0.8, () => this.resume(id));
       },
       resume: () => this.resume(id),
@@ -129,8 +139,14 @@ export class Operator {
 
   private retry(id: string, run: string | undefined, from?: string): void {
     const options = { from, mode: this.stage.random.pick([undefined, "replan", "resume"]) };
-    if (run)
-      this.attempt(`retry ${run} ${JSON.stringify(options)}`, (host) => retryRun(host, id, run, options), { from });
+    if (!run) return;
+    const { cloud, ledger } = this.stage;
+    const cause: Cause = { kind: "command", name: `retry ${run} ${JSON.stringify(options)}`, retry: { from } };
+    cloud.invoke(cause, async (host) => {
+      await retryRun(host, id, run, options);
+      const wasOwn = ledger.lives.some(({ runs }) => runs.some(({ retriedBy }) => retriedBy === cause));
+      ledger.expect(wasOwn, "a retry that is granted is the one that was asked for", run);
+    });
   }
 
   private retryAll(id: string): void {
@@ -165,8 +181,8 @@ export class Operator {
     this.apply(subject);
   }
 
-  private attempt(name: string, work: (host: Host, budget: Budget) => Promise<unknown>, retry?: Cause["retry"]): void {
-    this.stage.cloud.invoke({ kind: "command", name, retry }, work);
+  private attempt(name: string, work: (host: Host, budget: Budget) => Promise<unknown>): void {
+    this.stage.cloud.invoke({ kind: "command", name }, work);
   }
 
   /** Gives a command until it is answered. */

@@ -33,8 +33,12 @@ export function setStage(seed: number, print?: (line: string) => void): Stage {
   const stormMinutes = random.pick([30, 120, 300, 720]);
   const subjects = (random.chance(0.85) ? ["a"] : ["a", "b"]).map((id) => generateSubject(random, id, stormMinutes));
   // With the short one, chains expire in the midst of the storm.
-  const settings = { retentionMs: random.chance(0.3) ? 3 * HOUR : 30 * DAY, maxCrashes: random.pick([2, 5]) };
-  const ledger = new Ledger(timeline, subjects, settings.retentionMs);
+  const settings = {
+    retentionMs: random.chance(0.3) ? 3 * HOUR : 30 * DAY,
+    maxCrashes: random.pick([2, 5]),
+    standingFreshMs: random.pick([0, 0, 1000]),
+  };
+  const ledger = new Ledger(timeline, subjects, settings);
 
   const ownerOf = (path: string): Subject => ledger.subject(path.split("/")[2] ?? "");
   const disk = new SimulatedDisk({

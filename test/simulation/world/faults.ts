@@ -31,6 +31,7 @@ export class Faults {
   /** Whether the remote services have their outages. */
   outages = false;
   readonly counts = new Map<CallFault | BackgroundFault, number>();
+  private readonly calls = new Map<string, number>();
   private readonly onCalls: CallFault[];
   private readonly inBackground: BackgroundFault[];
   private readonly callRate: number;
@@ -48,9 +49,12 @@ export class Faults {
     return this.callRate > 0;
   }
 
-  /** `exposure` scales the rate. */
-  onCall(exposure: number): CallFault | undefined {
-    if (!this.raging || !this.random.chance(this.callRate * exposure)) return undefined;
+  /** `exposure` scales the rate. The first calls of each `kind` are hit more often, or a rare kind never would be. */
+  onCall(kind: string, exposure: number): CallFault | undefined {
+    if (!this.raging) return undefined;
+    const calls = (this.calls.get(kind) ?? 0) + 1;
+    this.calls.set(kind, calls);
+    if (!this.random.chance(this.callRate * Math.max(exposure, 10 / (calls + 2)))) return undefined;
     return this.counted(this.random.pick(this.onCalls));
   }
 

@@ -17,6 +17,8 @@ export interface Cause {
 
 export interface PortCall<T> {
   name: string;
+  /** The kind of record. */
+  on?: string;
   effect(): T;
   detail?(result: T): string;
   /** Writes are what most faults hit, and what a client repeats. */
@@ -30,11 +32,11 @@ export class Invocation {
   readonly startedAt: number;
   readonly startMoment: number;
   readonly budget: Budget;
+  calls = 0;
   crashed = false;
   /** It was frozen for longer than its leases last, and went on as if nothing had happened. */
   stalled = false;
   private frozenUntil = 0;
-  private calls = 0;
 
   constructor(
     private readonly world: Surroundings,
@@ -57,7 +59,7 @@ export class Invocation {
     this.calls += 1;
     this.hooks.onCall();
     // A long invocation would never get anywhere if each of its calls were as exposed as its first.
-    const fault = faults.onCall((call.writes ? 1.5 : 0.5) * Math.min(1, 30 / this.calls));
+    const fault = faults.onCall(call.name + call.on, (call.writes ? 1.5 : 0.5) * Math.min(1, 30 / this.calls));
     if (fault) trace.add(this.id, `${fault}: ${call.name}`);
     if (fault === "stall before") this.stall();
 

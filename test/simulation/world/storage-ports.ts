@@ -11,7 +11,7 @@ export interface Caller {
 
 export function tablePort(table: SimulatedTable, caller: Caller): Table {
   const read = <T>(name: string, subject: string, effect: () => T): Promise<T> =>
-    caller.call({ name, effect, detail: () => subject });
+    caller.call({ name, on: kindOf(subject), effect, detail: () => subject });
   const nameOf = ({ partition, sort }: Key): string => `${partition} ${sort}`;
   return {
     get: (key) => read("get", nameOf(key), () => table.get(key)),
@@ -24,6 +24,7 @@ export function tablePort(table: SimulatedTable, caller: Caller): Table {
       const { invocation } = caller;
       return caller.call({
         name: "put",
+        on: kindOf(row.partition),
         writes: true,
         effect: () => table.put(row, expected, invocation),
         detail: ({ written }) => `${nameOf(row)} ${written ? row.value.replace(/x{100,}/g, "x…") : "lost the race"}`,
@@ -33,12 +34,17 @@ export function tablePort(table: SimulatedTable, caller: Caller): Table {
       const { invocation } = caller;
       return caller.call({
         name: "delete",
+        on: kindOf(key.partition),
         writes: true,
         effect: () => table.delete(key, expected, invocation),
         detail: (absent) => `${nameOf(key)} ${absent ? "" : "lost the race"}`,
       });
     },
   };
+}
+
+function kindOf(partition: string): string {
+  return partition.slice(0, partition.indexOf("#"));
 }
 
 export function blobsPort(blobs: Map<string, string>, caller: Caller): Blobs {
