@@ -24,5 +24,5 @@ export function gateOf(steps: Step[], step: Step, sheet: Sheet, item: number): "
 /** `continueOnError` alone must not delete a file that was not copied: that takes a `needs` or an `if` on the delete. */
 function overlooks(step: Step, failed: Step): boolean {
   const deletesUnasked = step.action.type === "delete" && step.needs === undefined && step.if === undefined;
-  return failed.continueOnError && !(deletesUnasked && failed.action.type === "copy");
+  return failed.continueOnError && !(deletesUnasked && ["copy", "move"].includes(failed.action.type));
 }

@@ -65,3 +65,8 @@ test("a retry's log holds exactly what was not done, and what is redone", () => 
     expect(rows).toEqual(owed.map(({ id }) => [id, "pending", 0]));
   });
 });
+
+test("continueOnError alone does not delete a file that could not be moved", () => {
+  const move = { id: "a", move: { to: "file:///a/" }, continueOnError: true };
+  expect(lastGate(stepsOf(move, remove()), "failure")).toBe("blocked");
+});
