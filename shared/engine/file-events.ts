@@ -3,7 +3,7 @@ import type { FileEventTrigger } from "../definition/definition.ts";
 import { type FileSource, openSource } from "../triggers/files/source.ts";
 import { MINUTE } from "../values/duration.ts";
 import { Failure, orFailure } from "../values/failure.ts";
-import { fileItem, type SourceFile } from "../values/file.ts";
+import type { SourceFile } from "../values/file.ts";
 import { parseFolder, pathBelow } from "../values/location.ts";
 import { selection } from "../values/selection.ts";
 import { type Automation, findAutomation, ownedBy } from "./automations/record.ts";
@@ -79,7 +79,7 @@ export async function startFileRun(core: Core, { automation, version }: Watcher,
     source: { type: "file-event" },
     planning: { phase: "admit" },
     time,
-    label: await labelOf(core, { version, time }, fileItem(file)),
+    label: await labelOf(core, { version, time }, { file }),
     earnsDrop: true,
   });
   const { chain, order } = await createRun(core, run, [{ file }], version.definition.steps);

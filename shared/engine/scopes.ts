@@ -1,6 +1,7 @@
 import { type PlanItem, readJsonText } from "../rules/sheet.ts";
 import { fileItem } from "../values/file.ts";
 import type { Json, JsonObject } from "../values/json.ts";
+import type { Masker } from "../values/masker.ts";
 import type { Version } from "./automations/versions.ts";
 import type { Core } from "./host.ts";
 
@@ -22,4 +23,10 @@ export function itemScope({ value, trigger, file }: PlanItem, time: number): { i
     item: file ? fileItem(file) : readJsonText(value ?? "null"),
     trigger: triggerScope(time, readJsonText(trigger ?? "{}") as JsonObject),
   };
+}
+
+/** Teaches `masker` the credentials in an item and its scope, and whatever was hidden in it on arrival. */
+export function learnItem(masker: Masker, { shown }: PlanItem, scope: JsonObject): void {
+  masker.learn(scope);
+  if (shown !== undefined) masker.learnHidden(scope.item ?? null, readJsonText(shown));
 }

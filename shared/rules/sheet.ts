@@ -15,6 +15,8 @@ export function readJsonText(text: JsonText): Json {
 export interface PlanItem {
   /** Not set on a file. */
   value?: JsonText;
+  /** A polled value with the poll's credentials masked, if that differs. */
+  shown?: JsonText;
   /** What `trigger` holds besides `time`. */
   trigger?: JsonText;
   file?: SourceFile;

@@ -178,3 +178,14 @@ test("a run under way finishes on the definition that it began with", async () =
   await server.advance("15s");
   expect(remote.calls().map(({ path }) => path)).toEqual(["/a", "/a", "/b"]);
 });
+
+test("a held run takes its label from the definition that it starts on", async () => {
+  const { server } = await setUp();
+  const definition = (label) => ({ trigger: webhook, label, steps: [server.step("send")] });
+  const orders = await server.apply(definition("item.typo"));
+  await orders.post("pause");
+  const [id] = await orders.deliver({ number: "A-7" });
+  await server.apply(definition("item.number"));
+  await orders.post("resume");
+  expect(await orders.runs({ label: "A-7" })).toMatchObject([{ id, status: "success" }]);
+});

@@ -46,13 +46,13 @@ describe("items", () => {
   });
 });
 
-const LOGIN = "\n<!DOCTYPE html><html><title>Sign in</title></html>";
+const LOGIN = "\n<!DOCTYPE html><html><title>Sign in</title><input type=password></html>";
 
 test.each([
   ["a login page", typed("text/html", LOGIN), {}, /a web page, not data/],
   ["a login page labelled as CSV", typed("text/csv", LOGIN), { format: "csv" }, /a web page, not data/],
   ["a login page labelled as XML", typed("text/xml", "<html><body/></html>"), {}, /a web page, not data/],
-  ["a piece of HTML", typed("text/html", "Please <a href='/'>log in</a>"), {}, /a web page, not data/],
+  ["a piece of HTML", typed("text/html", "Please <a href='/'>log in</a>"), { key: "item.id" }, /a web page, not data/],
   ["an empty 200", typed("application/json", ""), {}, /is empty/],
   ["half a JSON document", typed("text/plain", '[{"id":1},'), {}, /not valid JSON/],
   [

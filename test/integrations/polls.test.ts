@@ -314,3 +314,37 @@ test("a notice in plain text where a list used to be is an error, not an item", 
     [],
   ]);
 });
+
+const webPage = (text) => ({ headers: { "content-type": "text/html" }, body: `<html><p>${text}</html>` });
+
+test("a web page is watched for changes", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", webPage("sold out"), webPage("sold out"), webPage("in stock"));
+  await apply({ firstPoll: "baseline" });
+  await server.advance("15m");
+  expect(remote.calls("/act").map(({ json }) => json)).toEqual(["<html><p>in stock</html>"]);
+});
+
+test("a web page in place of data is no baseline before it, and an error after it", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", webPage("maintenance"), withIds(1), webPage("maintenance"), withIds(1, 2));
+  const source = await apply({ firstPoll: "baseline" });
+  await server.advance("10m");
+  expect((await source.show()).lastError.message).toMatch(/gave data before, and now a web page/);
+  await server.advance("5m");
+  expect(ran()).toEqual([2]);
+});
+
+test("a token that the source echoes stays hidden in item, label and later outputs", async () => {
+  const { server, remote, definition } = await polling();
+  remote.on("/token", { json: { access_token: "fetched-for-the-poll" } });
+  remote.on("/source", ({ headers }) => ({ json: [{ id: 1, note: `sent ${headers.authorization}` }] }));
+  remote.on("/act", ({ json }) => ({ json }));
+  const auth = { oauth2: { tokenUrl: remote.url("/token"), clientId: "id", clientSecret: "client-secret" } };
+  const source = await server.apply({ ...definition({ request: { auth } }), label: "item.note" });
+  const [{ id }] = await source.runs();
+  const note = "sent Bearer ***";
+  expect(remote.calls("/act")[0].json.note).toBe("sent Bearer fetched-for-the-poll");
+  expect(await source.run(id)).toMatchObject({ label: note, item: { note } });
+  expect(await source.operations(id)).toMatchObject([{ output: { body: { note } } }]);
+});

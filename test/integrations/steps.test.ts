@@ -77,3 +77,19 @@ test("nothing that is shown holds a credential, and steps still read the origina
   for (const secret of [stored, "0123+456", btoa(stored), fetched, session, cookie, incoming])
     expect(shown).not.toContain(secret);
 });
+
+test("a token that one step was echoed stays hidden in a step that runs later", async () => {
+  const { server, remote } = await setUp();
+  remote.on("/token", { json: { access_token: "fetched-for-a-step" } });
+  remote.on("/first", ({ headers }) => ({ json: { said: headers.authorization } }));
+  remote.on("/second", 503, ({ json }) => ({ json }));
+  const auth = { oauth2: { tokenUrl: remote.url("/token"), clientId: "id", clientSecret: "client-secret" } };
+  const steps = [
+    { id: "first", http: { url: remote.url("/first"), auth } },
+    { id: "second", http: { url: remote.url("/second"), json: "{{ steps.first.body }}" } },
+  ];
+  const orders = await server.apply({ trigger: { type: "webhook" }, steps });
+  const [id] = await orders.deliver();
+  await server.advance("15s");
+  expect((await orders.operations(id)).map(({ output }) => output.body.said)).toEqual(["Bearer ***", "Bearer ***"]);
+});

@@ -6,7 +6,7 @@ import { cellOf, type Operation, type PlanItem, readJsonText, slotsOf } from "..
 import type { SourceFile } from "../../values/file.ts";
 import type { Json } from "../../values/json.ts";
 import { callContext } from "../calls.ts";
-import { itemScope } from "../scopes.ts";
+import { itemScope, learnItem } from "../scopes.ts";
 import type { Session } from "./session.ts";
 
 /** What the steps of one item can see. Everything is read from the sheet, so it is the same after a crash. */
@@ -23,7 +23,7 @@ export class ItemContext {
     this.item = sheet.items[index] as PlanItem;
     const scope = itemScope(this.item, run.time);
     this.calls = callContext(parts.host, run.life, parts.version, { ...scope, secrets: parts.secrets }, parts.budget);
-    this.calls.masker.learn(scope);
+    learnItem(this.calls.masker, this.item, scope);
   }
 
   scopeFor(step: Step): Scope {
@@ -43,7 +43,12 @@ export class ItemContext {
   private outputOf(step: string): Json | undefined {
     if (!this.outputs.has(step)) {
       const { sheet } = this.session;
-      const results = slotsOf(sheet, this.index, step).map(({ operation }) => resultOf(operation));
+      const results = slotsOf(sheet, this.index, step).map(({ operation }) => {
+        const result = resultOf(operation);
+        // The token that an earlier step fetched and was echoed is not known to a later worker.
+        if (operation.shown) this.calls.masker.learnHidden(result ?? null, readJsonText(operation.shown));
+        return result;
+      });
       const output = cellOf(this.index, step) in sheet.elements ? results.map((result) => result ?? null) : results[0];
       if (output !== undefined) this.calls.masker.learn(output);
       this.outputs.set(step, output);

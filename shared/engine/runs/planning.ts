@@ -12,6 +12,7 @@ import type { Stop } from "./finish.ts";
 import { ItemContext } from "./item-context.ts";
 import type { Planning } from "./record.ts";
 import type { Session } from "./session.ts";
+import { labelOf } from "./start.ts";
 
 /** Completes the run's plan. Null once it is whole, with its first page in hand. */
 export async function plan(session: Session): Promise<Stop | null> {
@@ -48,10 +49,12 @@ async function continuePhase(
   }
 }
 
-/** A held run starts on the current definition, so its rows are counted again here. */
+/** A held run starts on the current definition, so its label and rows are worked out again here. */
 async function admit(session: Session): Promise<Stop | null> {
   const { run, sheet, parts } = session;
-  const passes = await passesFilter(parts, sheet.items[0] as PlanItem, run.time);
+  const item = sheet.items[0] as PlanItem;
+  if (run.holds) run.label = await labelOf(parts.host, { version: parts.version, time: run.time }, item);
+  const passes = await passesFilter(parts, item, run.time);
   if (passes instanceof Failure) run.error = shownError(passes, new ItemContext(session, 0).calls.masker);
   if (passes !== true) return withoutPlan(session, passes ? "failure" : "filtered");
   run.tally = tallySheet({}, sheet, parts.steps);

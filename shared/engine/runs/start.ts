@@ -8,7 +8,7 @@ import { Masker } from "../../values/masker.ts";
 import type { Automation } from "../automations/record.ts";
 import type { Version } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
-import { secretsOf, triggerScope } from "../scopes.ts";
+import { itemScope, learnItem, secretsOf, triggerScope } from "../scopes.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { createRun, newRun } from "./create.ts";
 import { type Run, runId } from "./record.ts";
@@ -27,6 +27,8 @@ export interface Occasion {
 
 export interface Arrival {
   item: Json;
+  /** The item as it may be shown, if the call that fetched it knew more to hide than the run will. */
+  shown?: Json | undefined;
   /** What `trigger` holds besides `time`. */
   trigger?: Record<string, Json>;
   /** Set if the same item may arrive again. */
@@ -49,8 +51,13 @@ export function keyedChain({ life }: Automation, expression: string | undefined,
 /** One run for each arrival, listed in their order. */
 export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Arrival[]): Promise<Started[]> {
   const drafts: { run: Run; item: PlanItem }[] = [];
-  for (const { item, trigger, chain, keyless } of arrivals) {
-    const label = await labelOf(core, occasion, item, trigger);
+  for (const { item, shown, trigger, chain, keyless } of arrivals) {
+    const planned = {
+      value: stringifyJson(item),
+      shown: shown === undefined || shown === item ? undefined : stringifyJson(shown),
+      trigger: trigger && stringifyJson(trigger),
+    };
+    const label = await labelOf(core, occasion, planned);
     const fields = { source: { type: "item" }, planning: { phase: "admit" }, time: occasion.time } as const;
     const run = newRun(core, occasion.automation, {
       ...fields,
@@ -58,7 +65,7 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
       label,
       ...(keyless && { error: keyless, keyless: true }),
     });
-    drafts.push({ run, item: { value: stringifyJson(item), trigger: trigger && stringifyJson(trigger) } });
+    drafts.push({ run, item: planned });
   }
   const create = async ({ run, item }: (typeof drafts)[number]): Promise<Started> => {
     const stored = await createRun(core, run, [item], occasion.version.definition.steps);
@@ -78,16 +85,14 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
 export async function labelOf(
   core: Core,
   { version, time }: Pick<Occasion, "version" | "time">,
-  item?: Json,
-  trigger?: Record<string, Json>,
+  item?: PlanItem,
 ): Promise<string | undefined> {
   const { label } = version.definition;
   if (label === undefined) return undefined;
-  const value = await orFailure(() =>
-    evaluate(label, { item, trigger: triggerScope(time, trigger), [CLOCK]: core.clock }),
-  );
+  const scope = item ? itemScope(item, time) : { trigger: triggerScope(time) };
+  const value = await orFailure(() => evaluate(label, { ...scope, [CLOCK]: core.clock }));
   if (value === undefined || value === null || value instanceof Failure) return undefined;
   const masker = new Masker(Object.values(await secretsOf(core, version)));
-  masker.learn({ item: item ?? null, ...trigger });
+  if (item) learnItem(masker, item, scope);
   return masker.text(toText(value)).slice(0, MAX_LABEL);
 }

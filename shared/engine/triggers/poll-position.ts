@@ -18,6 +18,8 @@ export interface PollPosition {
   pass: number;
   /** For a body that is itself the item: its last hash, and how often it has changed. */
   body?: { hash: string; changes: number };
+  /** The source has given a web page, and no data so far. */
+  webPage?: true;
   reading?: Reading;
 }
 
@@ -46,7 +48,8 @@ export function positionFor(trigger: PollTrigger, { input }: Version, saved: Pol
   if (!saved) return { request, key, stage: "first", pass: 0 };
   if (saved.request === request && saved.key === key) return saved;
   const rekeyed = saved.key !== key && saved.stage === "following";
-  return { request, key, stage: rekeyed ? "rekeyed" : saved.stage, pass: saved.pass, body: saved.body };
+  const { pass, body, webPage } = saved;
+  return { request, key, stage: rekeyed ? "rekeyed" : saved.stage, pass, body, webPage };
 }
 
 export function takesBaseline({ firstPoll }: PollTrigger, { stage }: PollPosition): boolean {

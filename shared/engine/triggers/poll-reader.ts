@@ -95,6 +95,7 @@ export class PollReader {
   /** Null if time ran out within the page. It is then fetched again, and what was stored is known. */
   private async store(page: Page, reading: Reading): Promise<{ ids: string[]; news: boolean } | null> {
     const [only] = page.items;
+    this.tellPageFromData(page);
     if (page.keyedByChange && only && !page.next && !reading.next)
       return this.storeChange(only.item, only.key as string);
     const arrivals = page.items.map((entry) => this.arrivalOf(entry));
@@ -115,6 +116,19 @@ export class PollReader {
       );
     }
     return { ids, news };
+  }
+
+  /** A source that gives data and at other times a web page is down at those times, and the page is no baseline. */
+  private tellPageFromData({ webPage, items, keyedByChange }: Page): void {
+    const { position } = this;
+    if (webPage && position.stage === "following" && !position.webPage)
+      throw new Failure(
+        "invalid",
+        "The source gave data before, and now a web page (to watch a page, set format: text)",
+      );
+    if (webPage) this.position = { ...position, webPage };
+    else if (position.webPage && !(keyedByChange && typeof items[0]?.item === "string"))
+      this.position = { ...position, stage: "first", body: undefined, webPage: undefined };
   }
 
   /** The count is in the key, so that a body which changes back is a change too. */
@@ -140,7 +154,8 @@ export class PollReader {
     const started = await startItemRuns(
       context.host,
       { ...context, earnsDrop: context.earnsDrop && !this.foundWork },
-      arrivals,
+      // Masked now, because by the time an item is shown a secret may have been replaced and a token forgotten.
+      arrivals.map((arrival) => ({ ...arrival, shown: this.calls.masker.json(arrival.item) })),
     );
     for (const { id, created } of started) if (created) this.runIds.push(id);
     this.foundWork = true;

@@ -1,6 +1,7 @@
 import type { List, ListQuery, RunDetailResource, RunResource } from "../../api/resources.ts";
 import { needsOf } from "../../definition/needs.ts";
 import type { IndexName } from "../../ports/table.ts";
+import { readJsonText } from "../../rules/sheet.ts";
 import { countsOf } from "../../rules/tally.ts";
 import type { Json } from "../../values/json.ts";
 import { Masker } from "../../values/masker.ts";
@@ -83,7 +84,7 @@ async function shownItem(core: Core, first: Run, version: Version): Promise<Json
   const scope = itemScope(item, first.time);
   const masker = new Masker(Object.values(await secretsOf(core, version)));
   masker.learn(scope);
-  return masker.json(scope.item);
+  return masker.json(item.shown === undefined ? scope.item : readJsonText(item.shown));
 }
 
 function indexFor(life: string, { status, label }: RunFilter): [IndexName, string] {

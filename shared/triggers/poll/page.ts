@@ -33,6 +33,8 @@ export interface Page {
   items: { item: Json; key: string | Failure }[];
   /** The whole body is the item and there is no `key`, so `key` is its hash. */
   keyedByChange: boolean;
+  /** The item is a web page, though the trigger does not ask for text. */
+  webPage?: true;
   cursor: Json | undefined;
   next: NextPage | undefined;
   /** Only from a first page, and only if its being unchanged will prove that nothing is new. */
@@ -86,7 +88,8 @@ export async function readPage(
   const cursor = trigger.cursor === undefined ? undefined : await evaluate(trigger.cursor, scope);
   const coversAll = !at.next && (!next || trigger.newestFirst);
   const etag = coversAll ? headerOf(headers, "etag") : undefined;
-  return { items, keyedByChange, cursor: cursor === null || cursor === "" ? undefined : cursor, next, etag };
+  const { webPage } = source;
+  return { items, keyedByChange, webPage, cursor: cursor === null || cursor === "" ? undefined : cursor, next, etag };
 }
 
 async function fetchPage({ request }: PollTrigger, at: Position, context: CallContext): Promise<Answer<Uint8Array>> {

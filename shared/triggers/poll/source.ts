@@ -9,10 +9,13 @@ export interface Source {
   body: Json;
   /** The items when `items` does not say, unless the whole body is the one item. */
   list: Json[] | undefined;
+  webPage?: true;
 }
 
 /** The name of the first element, past the declaration, comments and doctype. */
 const ROOT_ELEMENT = /^\s*(?:<\?[^>]*>\s*|<!--(?:(?!-->).)*-->\s*|<!DOCTYPE[^>]*>\s*){0,20}?<(?:\w+:)?(\w+)/is;
+
+const LOGIN_FORM = /\stype=["']?password/i;
 
 /** Reads what a poll fetched. A failure's message completes "The answer is ...". */
 export async function readSource(
@@ -24,6 +27,11 @@ export async function readSource(
   const root = rootOf(text);
   const format = trigger.format ?? formatOf(declared.format, url, text, root);
   if (format === "html" || (root === "html" && format !== "text" && format !== "xml")) {
+    const expectsData = [trigger.format, trigger.items, trigger.key, trigger.cursor].some(
+      (field) => field !== undefined,
+    );
+    if (declared.format === "html" && !expectsData && !LOGIN_FORM.test(text))
+      return { body: text, list: undefined, webPage: true };
     throw new Failure("invalid", "a web page, not data; is it asking for a login? To watch a page, set format: text");
   }
   if (format === "text") return { body: text, list: undefined };
