@@ -1,22 +1,9 @@
 import { expect, test } from "vitest";
 import { setUp } from "../support/server.ts";
+import { watchStorage } from "./storage.ts";
 import { noRetries, pollOf, webhook } from "./terms.ts";
 
 const LARGE = "x".repeat(50_000);
-
-/** Watches what is written from now on, and tells which kinds of row and how many blobs are still there. */
-function watchStorage({ table, blobs }) {
-  const [keys, names] = [new Map(), []];
-  const [putRow, putBlob] = [table.put.bind(table), blobs.put.bind(blobs)];
-  table.put = (row, expected) => keys.set(row.partition + row.sort, row) && putRow(row, expected);
-  blobs.put = (name, text) => names.push(name) && putBlob(name, text);
-  return async () => ({
-    rows: [
-      ...new Set((await table.getMany([...keys.values()])).flatMap((row) => row?.partition.split("#")[0] ?? [])),
-    ].sort(),
-    blobs: (await Promise.all(names.map((name) => blobs.get(name)))).filter(Boolean).length,
-  });
-}
 
 test("a finished chain goes 30 days after its last run, with its payloads", async () => {
   const { server, remote } = await setUp();

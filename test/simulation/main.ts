@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { Violation } from "./model/ledger.ts";
+import { setStage } from "./scenario/stage.ts";
 import { describeFailure, simulate } from "./simulate.ts";
 import { Summary } from "./summary.ts";
 
@@ -19,7 +20,7 @@ if (!Number.isSafeInteger(seeds) || seeds < 1 || !Number.isSafeInteger(from)) {
 
 const summary = new Summary();
 for (let seed = from; seed < from + seeds; seed++) {
-  const simulation = await simulate(seed, values.trace ? console.log : undefined);
+  const simulation = await simulate(seed, setStage(seed, values.trace ? console.log : undefined));
   const { failure } = simulation;
   summary.add(simulation);
   if (!failure) continue;

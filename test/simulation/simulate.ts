@@ -30,8 +30,7 @@ const PATIENCE = 2 * DAY;
 const MAX_TRACE = 200_000;
 
 /** Plays one seed: a storm, the calm after it, the end of retention, and deletion. */
-export async function simulate(seed: number, print?: (line: string) => void): Promise<Simulation> {
-  const stage = setStage(seed, print);
+export async function simulate(seed: number, stage = setStage(seed)): Promise<Simulation> {
   const operator = new Operator(stage);
   const traffic = stage.subjects.map((subject) => new Traffic(stage, subject));
   try {

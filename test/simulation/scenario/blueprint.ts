@@ -88,7 +88,7 @@ export function generateBlueprint(random: Random, id: string, minutes: number): 
     retry: random.chance(0.6)
       ? { after: 60, times: random.between(1, 2), mode: random.pick(["replan", "resume"]) }
       : undefined,
-    autoResume: random.chance(0.4) ? Math.ceil(minutes / random.between(3, 8)) : undefined,
+    autoResume: random.chance(0.6) ? Math.ceil(minutes / random.between(3, 8)) : undefined,
     notify: random.chance(0.5),
     penalised: random.chance(0.8) ? ["timeout", "connection"] : ["timeout", "connection", "server", "rejected"],
     sameOrigin: random.chance(0.5),

@@ -29,7 +29,7 @@ export class Traffic {
     const { type } = this.subject.blueprint.trigger;
     if (type === "schedule") return;
     const isHopeless = this.subject.outages[0]?.until === Infinity;
-    const total = isHopeless && type !== "files" && random.chance(0.6) ? random.between(22, 28) : random.between(1, 9);
+    const total = isHopeless && type !== "files" && random.chance(0.8) ? random.between(22, 28) : random.between(1, 9);
     for (let left = total; left > 0; ) {
       const [time, burst] = [random.between(0, length), random.between(1, 4)];
       for (let one = 0; one < burst; one++) timeline.after(time + random.between(0, 40), () => this.arrive());
@@ -37,7 +37,7 @@ export class Traffic {
     }
     if (type === "files" && random.chance(0.3)) {
       timeline.after(random.between(0, length / 2), () => {
-        for (let one = 0; one < MANY_FILES; one++) this.dropFile();
+        for (let one = 0; one < MANY_FILES; one++) this.dropFile("batch");
       });
     }
   }
@@ -91,13 +91,13 @@ export class Traffic {
     );
   }
 
-  private dropFile(): void {
+  private dropFile(stem = "file"): void {
     const { random, disk, cloud, ledger } = this.stage;
     const { blueprint, files, contents } = this.subject;
     // A disk cannot remove a file on condition, so one that is replaced in the instant before is beyond saving.
     const waiting = [...files.keys()].filter((name) => disk.files.has(inbox(blueprint.id) + name));
     const replaces = waiting.length > 0 && cloud.running.size === 0 && random.chance(0.2);
-    const name = replaces ? random.pick(waiting) : `file-${this.count}.txt`;
+    const name = replaces ? random.pick(waiting) : `${stem}-${this.count}.txt`;
     const text = `content ${this.count++}`;
     files.set(name, text);
     contents.add(text);
