@@ -5,8 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { buildCli } from "../../infra/build/cli.ts";
 import { startStrictS3 } from "../files/strict-s3.ts";
-import { ServerProcess } from "../support/process.ts";
-import { timed } from "./bench.ts";
+import { Bench, timed } from "./bench.ts";
 
 const scale = Number(parseArgs({ options: { scale: { type: "string", default: "1" } } }).values.scale);
 if (!(scale > 0) || process.platform !== "linux") {
@@ -28,13 +27,11 @@ function makeFiles(name: string, count: number, chunks: Buffer[]): string {
 
 /** Times one run on a fresh server with default settings, from applying the automation to the run's end. */
 async function measure(title: string, from: string, action: object, count: number): Promise<number> {
-  const server = new ServerProcess(fs.mkdtempSync(`${top}/data-`));
-  const megabytes = (field: string) =>
-    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(`/proc/${server.child.pid}/status`, "utf8"))[1]) /
-    1024;
-  await server.start();
+  const bench = new Bench();
+  const { server } = bench;
   try {
-    const idle = megabytes("VmRSS");
+    await bench.open();
+    const [idle, idleCpuMs] = [bench.residentMb(), bench.cpuMs()];
     const definition = {
       id: "bench",
       trigger: { type: "files", every: "1d", from },
@@ -48,12 +45,15 @@ async function measure(title: string, from: string, action: object, count: numbe
         if (run?.finishedAt) throw new Error(`The run failed: ${JSON.stringify(run)}\n${server.output}`);
       }
     });
-    const peak = megabytes("VmHWM");
+    const peak = bench.peakMb();
+    const cpu = `CPU ${((bench.cpuMs() - idleCpuMs) / 1000).toFixed(1)} s`;
     const memory = `peak ${peak.toFixed(0)} MB, ${(peak - idle).toFixed(0)} over idle`;
-    console.log(`${title.padEnd(28)} ${(ms / 1000).toFixed(1).padStart(6)} s   ${memory}   load ${os.loadavg()[0]}`);
+    console.log(
+      `${title.padEnd(28)} ${(ms / 1000).toFixed(1).padStart(6)} s   ${cpu}   ${memory}   load ${os.loadavg()[0]}`,
+    );
     return ms;
   } finally {
-    await server.stop();
+    await bench.close();
   }
 }
 
