@@ -4,6 +4,7 @@ import type { Budget, Core, Host } from "../host.ts";
 import { markPartitions } from "../marks.ts";
 import { Records, type Stored } from "../records.ts";
 import { holdPartition } from "../runs/holding.ts";
+import { pagesPartition } from "../runs/pages.ts";
 import { clearPartition, eraseRun } from "../runs/purge.ts";
 import { listPartition, runs } from "../runs/record.ts";
 import { sideBySide } from "../side-by-side.ts";
@@ -87,6 +88,7 @@ async function eraseData(core: Core, life: string, budget: Budget): Promise<bool
     tokensPartition(life),
     holdPartition(life, "held"),
     holdPartition(life, "parked"),
+    pagesPartition(life),
     historyPartition(life),
     ...markPartitions(life),
     versionsPartition(life),

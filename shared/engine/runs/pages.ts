@@ -23,8 +23,9 @@ export interface Page {
 /** The pages that their run does not have in hand. */
 const shelf = new Records<Page>();
 
-export function pagesPartition({ life, order }: Run): string {
-  return `page#${life}#${order}`;
+/** One for all of an automation's runs, so that deleting it also finds a page that is shelved after its run has gone. */
+export function pagesPartition(life: string): string {
+  return `page#${life}`;
 }
 
 export function blobPrefix({ life, order }: Pick<Run, "life" | "order">): string {
@@ -68,6 +69,6 @@ export async function spill(core: Core, run: Run): Promise<void> {
   page.spilled = [...(page.spilled ?? []), name];
 }
 
-function pageKey(run: Run, index: number): Key {
-  return { partition: pagesPartition(run), sort: String(index).padStart(6, "0") };
+export function pageKey({ life, order }: Run, index: number): Key {
+  return { partition: pagesPartition(life), sort: `${order}#${index}` };
 }

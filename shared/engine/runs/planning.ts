@@ -4,7 +4,7 @@ import { countsOf, tallySheet } from "../../rules/tally.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
 import { changesStanding } from "../automations/standing.ts";
 import { shownError } from "../calls.ts";
-import { LISTING_BUSY_MS, mayList } from "../triggers/listing-turns.ts";
+import { mayList, nextAskTime } from "../triggers/listing-turns.ts";
 import { carryPages } from "./carrying.ts";
 import { markFiles } from "./file-claims.ts";
 import { FileSelection, passesFilter } from "./file-selection.ts";
@@ -20,7 +20,7 @@ export async function plan(session: Session): Promise<Stop | null> {
   if (!run.planning) return null;
   if (run.error) return withoutPlan(session, "failure");
   const lists = run.source.type === "listing" || run.source.type === "named";
-  if (lists && !(await mayList(parts.host, run))) return { wakeAt: parts.host.clock.now() + LISTING_BUSY_MS };
+  if (lists && !(await mayList(parts.host, run))) return { wakeAt: nextAskTime(run.createdAt, parts.host.clock.now()) };
 
   const selection = new FileSelection(parts, run);
   while (run.planning) {

@@ -1,7 +1,7 @@
 import type { Budget, Core } from "../host.ts";
 import type { Stored } from "../records.ts";
 import { sideBySide } from "../side-by-side.ts";
-import { blobPrefix, pagesPartition } from "./pages.ts";
+import { blobPrefix, pageKey } from "./pages.ts";
 import { hasMoreThanItsRow, originOf, type Run, runKey, runs } from "./record.ts";
 
 const BATCH = 500;
@@ -24,18 +24,19 @@ export async function expireRun(core: Core, stored: Stored<Run>): Promise<void> 
 /** The row goes last, since it alone leads to the rest. */
 export async function eraseRun(core: Core, { key, value: run, version }: Stored<Run>): Promise<void> {
   if (hasMoreThanItsRow(run)) {
-    await clearPartition(core, pagesPartition(run));
+    const pages = Array.from({ length: run.pages }, (_, index) => pageKey(run, index));
+    await sideBySide(pages, (page) => core.table.delete(page));
     await core.blobs.deleteAll(blobPrefix(run));
   }
   await core.table.delete(key, version);
 }
 
 /** False if time ran out first. */
-export async function clearPartition(core: Core, partition: string, budget?: Budget): Promise<boolean> {
+export async function clearPartition(core: Core, partition: string, budget: Budget): Promise<boolean> {
   for (;;) {
     const rows = await core.table.query(partition, { limit: BATCH });
     await sideBySide(rows, ({ sort }) => core.table.delete({ partition, sort }));
     if (rows.length < BATCH) return true;
-    if (budget?.isSpent()) return false;
+    if (budget.isSpent()) return false;
   }
 }

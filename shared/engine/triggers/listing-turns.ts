@@ -1,11 +1,13 @@
 import type { Key } from "../../ports/table.ts";
-import { SECOND } from "../../values/duration.ts";
+import { MINUTE, SECOND } from "../../values/duration.ts";
 import type { Core, Host } from "../host.ts";
 import { type Run, runKey, runs } from "../runs/record.ts";
 import { type TriggerState, triggerKey, triggers } from "./record.ts";
 
-/** How long to wait before asking for a turn again. */
-export const LISTING_BUSY_MS = 5 * SECOND;
+/** When to ask for a turn again. Less and less often, since whoever has it may be waiting for a redrive. */
+export function nextAskTime(waitingSince: number, now: number): number {
+  return now + Math.min(Math.max(Math.round((now - waitingSince) / 4), 5 * SECOND), 5 * MINUTE);
+}
 
 /** The runs among a trigger's `listings` that have not finished. */
 export async function unfinishedListings(core: Core, state: TriggerState | undefined): Promise<Run[]> {

@@ -8,7 +8,7 @@ import { runId, runKey } from "../runs/record.ts";
 import { keyedChain, labelOf } from "../runs/start.ts";
 import { secretsOf } from "../scopes.ts";
 import type { Fire } from "./kind.ts";
-import { LISTING_BUSY_MS, unfinishedListings } from "./listing-turns.ts";
+import { nextAskTime, unfinishedListings } from "./listing-turns.ts";
 
 /** Lists only as far as the first page of selected files, to learn whether there is a run. The run lists the rest. */
 export const fireListing: Fire<FilesTrigger> = async (_, context) => {
@@ -17,7 +17,7 @@ export const fireListing: Fire<FilesTrigger> = async (_, context) => {
   if (unfinished.some(({ source }) => source.type === "listing")) return { runIds: [] };
   // Named files are no listing, so they delay this one only while they are being claimed.
   if (unfinished.some(({ planning }) => planning)) {
-    return { runIds: [], changes: { firing: { ...firing, continueAt: host.clock.now() + LISTING_BUSY_MS } } };
+    return { runIds: [], changes: { firing: { ...firing, continueAt: nextAskTime(firing.time, host.clock.now()) } } };
   }
 
   const run = newRun(host, automation, {

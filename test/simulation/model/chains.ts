@@ -83,7 +83,7 @@ export function checkRunChange(ledger: Ledger, run: SeenRun, after: Run, by: Inv
 function checkNoSpinning(ledger: Ledger, run: SeenRun): void {
   const { idle, row } = run;
   const [time, progress] = [ledger.timeline.now(), JSON.stringify([row.page.index, row.page.edits, row.planning])];
-  const claims = idle && idle.progress === progress && time - idle.time < SECOND ? idle.claims + 1 : 0;
+  const claims = idle && idle.progress === progress && time - idle.time < 10 * SECOND ? idle.claims + 1 : 0;
   run.idle = { claims, time, progress };
   ledger.expect(claims < MAX_IDLE_CLAIMS, "a run that waits does not spin", run.id);
 }

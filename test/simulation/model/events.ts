@@ -4,6 +4,7 @@ import { HOUR } from "../../../shared/values/duration.ts";
 import { archive, inbox } from "../scenario/definition.ts";
 import type { Stage } from "../scenario/stage.ts";
 import type { Item } from "../scenario/subject.ts";
+import type { Invocation } from "../world/invocation.ts";
 import { hasEnded, newestOf } from "./chains.ts";
 import { type Chain, type Ledger, type Life, standingOf } from "./ledger.ts";
 import { readLog } from "./run-log.ts";
@@ -67,6 +68,16 @@ export function checkNothingMissed({ ledger, disk }: Stage, life: Life): void {
   for (const name of trigger.type === "files" ? files.keys() : life.filesDropped) {
     ledger.expect(logged.has(name) || !disk.files.has(inbox(blueprint.id) + name), "every file has its run", name);
   }
+}
+
+/** Two workers on one transfer share its temporary name, and a disk cannot rename on condition. Nothing else excuses. */
+export function checkIsWhole({ ledger, cloud }: Stage, isWhole: boolean, path: string, by: Invocation): void {
+  const { run } = ledger.activityOf(by);
+  const wasReplaced = run?.worker !== by || run.row.lease === undefined;
+  const hasRival = [...cloud.running].some(
+    (other) => other !== by && ledger.activityOf(other).run?.chain === run?.chain,
+  );
+  ledger.expect(isWhole || wasReplaced || hasRival, "a file appears whole or not at all", path);
 }
 
 export function checkNoFileLost({ ledger, disk, subjects }: Stage): void {

@@ -63,7 +63,7 @@ export interface SeenRun {
   retriedBy?: Cause;
   /** Read when it finished. */
   log?: OperationResource[];
-  /** Times in a row that it was taken within a second of the last, with nothing done in between. */
+  /** Times in a row that it was taken within seconds of the last, with nothing done in between. */
   idle?: { claims: number; time: number; progress: string };
   gaveUp?: boolean;
   listingFailed?: boolean;

@@ -1,6 +1,7 @@
 import { DAY, HOUR } from "../../../shared/values/duration.ts";
 import { Failure } from "../../../shared/values/failure.ts";
 import { Refusal } from "../../../shared/values/refusal.ts";
+import { checkIsWhole } from "../model/events.ts";
 import { Ledger } from "../model/ledger.ts";
 import { watchWrites } from "../model/writes.ts";
 import { Cloud } from "../world/cloud.ts";
@@ -45,8 +46,7 @@ export function setStage(seed: number, print?: (line: string) => void): Stage {
     isDown: (path) => troubleOf(world, ownerOf(path), path.startsWith("/in/") ? "source" : "destination") !== undefined,
     onList: (by) => ledger.sourceAsked(by),
     onFailure: (by) => ledger.sourceFailed(by, "connection"),
-    onPlaced: (path, text) =>
-      ledger.expect(ownerOf(path).contents.has(text), "a file appears whole or not at all", path),
+    onPlaced: (path, text, by) => checkIsWhole(stage, ownerOf(path).contents.has(text), path, by),
   });
   for (const { blueprint } of subjects)
     for (const folder of ["/", "/in/", "/out/", inbox(blueprint.id), archive(blueprint.id)]) disk.folders.add(folder);
@@ -64,7 +64,7 @@ export function setStage(seed: number, print?: (line: string) => void): Stage {
     outside: (caller) => ({ http: remotePort(world, ledger, caller), files: disk.port(caller) }),
     onError,
   });
-  const stage = { ...world, stormMinutes, subjects, cloud, disk, ledger };
+  const stage: Stage = { ...world, stormMinutes, subjects, cloud, disk, ledger };
   cloud.table.watcher = watchWrites(stage);
   return stage;
 }

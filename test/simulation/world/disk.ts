@@ -17,7 +17,7 @@ export interface DiskHooks {
   onList(by: Invocation): void;
   onFailure(by: Invocation): void;
   /** A file has taken its final name. */
-  onPlaced(path: string, text: string): void;
+  onPlaced(path: string, text: string, by: Invocation): void;
 }
 
 /** One tree for every origin, so that a move between two of them has to copy. Folders have their final `/`. */
@@ -63,7 +63,7 @@ export class SimulatedDisk {
     const move = (from: string, to: string): true => {
       files.set(to, existing(from));
       files.delete(from);
-      hooks.onPlaced(to, existing(to).text);
+      hooks.onPlaced(to, existing(to).text, caller.invocation);
       return true;
     };
     const children = (folder: string): Child[] =>

@@ -90,17 +90,20 @@ export class TreeStore implements FileStore {
   async write(path: string, content: Content, transfer: Transfer): Promise<FileEntry | null> {
     await this.makeRoom(path);
     const temporary = this.at(temporaryPath(path, transfer.id));
+    const spoiled = (): Failure =>
+      new Failure("server", `${this.show(path)} was cut short or taken away while it was written`);
     try {
       const size = await this.system.create(temporary, content);
       const file = asEntry(path, await this.system.lstat(temporary));
-      if (file?.size !== size) {
-        throw new Failure("server", `${this.show(path)} was cut short or taken away while it was written`);
-      }
+      if (file?.size !== size) throw spoiled();
       if (transfer.overwrite) await this.system.replace(temporary, this.at(path));
       else if (!(await this.system.rename(temporary, this.at(path)))) {
         await this.system.unlink(temporary);
         return null;
       }
+      // A canceled run's worker may have begun the same transfer in the instant before. The source must outlive that.
+      const placed = await this.system.lstat(this.at(path));
+      if (placed && placed.size !== size) throw spoiled();
       return file;
     } catch (error) {
       // If this fails too, the next attempt discards it.
