@@ -93,10 +93,6 @@ export class Bench {
     return Number(/VmRSS:\s+(\d+)/.exec(this.proc("status"))[1]) / 1024;
   }
 
-  peakMb() {
-    return Number(/VmHWM:\s+(\d+)/.exec(this.proc("status"))[1]) / 1024;
-  }
-
   private proc(name: string) {
     return fs.readFileSync(`/proc/${this.server.child.pid}/${name}`, "utf8");
   }

@@ -45,7 +45,7 @@ async function measure(title: string, from: string, action: object, count: numbe
         if (run?.finishedAt) throw new Error(`The run failed: ${JSON.stringify(run)}\n${server.output}`);
       }
     });
-    const peak = bench.peakMb();
+    const peak = bench.server.peakMb();
     const cpu = `CPU ${((bench.cpuMs() - idleCpuMs) / 1000).toFixed(1)} s`;
     const memory = `peak ${peak.toFixed(0)} MB, ${(peak - idle).toFixed(0)} over idle`;
     console.log(

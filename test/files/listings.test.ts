@@ -1,5 +1,9 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { requireAutomation } from "../../shared/engine/automations/record.ts";
+import { currentVersion } from "../../shared/engine/automations/versions.ts";
+import { newRun } from "../../shared/engine/runs/create.ts";
+import { FileSelection } from "../../shared/engine/runs/file-selection.ts";
 import { ODD_NAMES } from "./store-contract.ts";
 import { logOf, setUpFiles } from "./world.ts";
 
@@ -17,6 +21,23 @@ describe("a listing", () => {
     await add("large.csv");
     await server.advance("1h");
     expect(await logOf(automation)).toEqual([["success", "tell large.csv: success"]]);
+  });
+
+  test("is refused at its 1,000,001st file", async () => {
+    const { server, from, tell } = await setUpFiles(["a", "b"]);
+    const { host } = server;
+    const automation = await requireAutomation(
+      host,
+      (await server.apply({ trigger: hourly(from), steps: [tell()] })).id,
+    );
+    const run = newRun(host, automation, { source: { type: "listing" }, time: server.now });
+    const budget = { timeLeftMs: () => Infinity, isSpent: () => false };
+    const selection = new FileSelection(
+      { host, budget, version: await currentVersion(host, automation), secrets: {} },
+      run,
+    );
+    expect((await selection.pages(undefined, 999_998).next()).value.items).toHaveLength(2);
+    await expect(selection.pages(undefined, 999_999).next()).rejects.toThrow("at most 1,000,000 files");
   });
 
   test("that fails is a run with an error, and its retry lists again", async () => {

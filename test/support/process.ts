@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { Client } from "./client.ts";
@@ -18,9 +19,9 @@ export class ServerProcess extends Client {
   }
 
   /** Rejects with the output if the process ends before it listens. */
-  start() {
+  start(nodeOptions: string[] = []) {
     const env = { ...process.env, MULLIGAN_TOKEN: this.token };
-    const command = [PROGRAM, "serve", "--port", "0", "--data", this.data];
+    const command = [...nodeOptions, PROGRAM, "serve", "--port", "0", "--data", this.data];
     this.child = spawn(process.execPath, command, { env, stdio: ["ignore", "pipe", "pipe"] });
     return new Promise<void>((resolve, reject) => {
       for (const input of [this.child.stdout, this.child.stderr]) {
@@ -41,6 +42,11 @@ export class ServerProcess extends Client {
   async stop(signal: NodeJS.Signals = "SIGKILL") {
     if (this.child?.kill(signal)) await once(this.child, "exit");
     return this.child?.exitCode;
+  }
+
+  /** The most memory that it has held, as Linux reports it. */
+  peakMb() {
+    return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, "utf8"))[1]) / 1024;
   }
 
   /** A webhook's URL at the port that the process has now. */
