@@ -29,24 +29,16 @@ export function outlineOf(definition: Definition, courses: Course[]): object {
 }
 
 function triggerOutline(trigger: Trigger): object {
-  switch (trigger.type) {
-    case "poll":
-      return {
-        type: "poll",
-        every: formatDuration(trigger.every),
-        request: { url: `https://${SOURCE}/` },
-        firstPoll: "run",
-      };
-    case "schedule":
-      return { type: "schedule", ...timingOutline(trigger) };
-    case "files":
-      return { type: "files", ...timingOutline(trigger), from: `s3://${SOURCE}/`, select: trigger.select };
-    // These are pushed to Mulligan, and the rules treat them alike.
-    case "webhook":
-    case "file-event":
-    case "manual":
-      return { type: "webhook" };
+  if (trigger.type === "schedule") return { type: "schedule", ...timingOutline(trigger) };
+  if (trigger.type === "files") {
+    return { type: "files", ...timingOutline(trigger), from: `s3://${SOURCE}/`, select: trigger.select };
   }
+  if ("every" in trigger) {
+    const request = { url: `https://${SOURCE}/` };
+    return { type: "poll", every: formatDuration(trigger.every), request, firstPoll: "run" };
+  }
+  // The others are pushed to Mulligan, and the rules treat them alike.
+  return { type: "webhook" };
 }
 
 function timingOutline({ every, cron, timezone }: { every?: number; cron?: string; timezone: string }): object {

@@ -8,18 +8,14 @@ import { structureProblems } from "./checks/structure.ts";
 import type { Definition } from "./schema.ts";
 import { putVars } from "./vars.ts";
 
-export type { ActionConfigs, ActionType, StepAction } from "./actions/registry.ts";
+export type { ActionConfigs, ActionType, StepAction } from "./action.ts";
 export type { Connection } from "./connection.ts";
 export type { FilePart, HttpRequest, OAuth2 } from "./request.ts";
 export type { Definition } from "./schema.ts";
 export { readDefinition } from "./schema.ts";
 export type { Step } from "./step.ts";
-export type { FileEventTrigger } from "./triggers/file-event.ts";
-export type { FilesTrigger } from "./triggers/files.ts";
-export type { PollTrigger } from "./triggers/poll.ts";
-export type { Trigger } from "./triggers/registry.ts";
-export type { ScheduleTrigger } from "./triggers/schedule.ts";
-export type { Verify, WebhookTrigger } from "./triggers/webhook.ts";
+export type { Trigger, TriggerOf } from "./trigger.ts";
+export type { Verify } from "./verify.ts";
 
 const MAX_BYTES = 256 * 1024;
 

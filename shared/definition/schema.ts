@@ -4,7 +4,7 @@ import { connection } from "./connection.ts";
 import { condition, duration, errorKind, expression, seeing } from "./fields.ts";
 import { request } from "./request.ts";
 import { step } from "./step.ts";
-import { trigger } from "./triggers/registry.ts";
+import { trigger } from "./trigger.ts";
 
 const MAX_STEPS = 50;
 const RUN = ["item", "trigger", "secrets"];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { DAY, parseDuration } from "../values/duration.ts";
-import { ACTION_TYPES, ACTIONS, type StepAction } from "./actions/registry.ts";
+import { ACTION_TYPES, ACTIONS, type StepAction } from "./action.ts";
 import { condition, duration, errorKind, expression, oneOf } from "./fields.ts";
 
 const id = z

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import type { FileEventTrigger } from "../definition/definition.ts";
+import type { TriggerOf } from "../definition/definition.ts";
 import { type FileSource, openSource } from "../triggers/files/source.ts";
 import { MINUTE } from "../values/duration.ts";
 import { Failure, orFailure } from "../values/failure.ts";
@@ -21,7 +21,7 @@ import { sideBySide } from "./side-by-side.ts";
 export interface Watcher {
   automation: Automation;
   version: Version;
-  trigger: FileEventTrigger;
+  trigger: TriggerOf<"file-event">;
 }
 
 export interface CreatedObject {

@@ -1,4 +1,4 @@
-import type { FileEventTrigger } from "../definition/definition.ts";
+import type { TriggerOf } from "../definition/definition.ts";
 import type { FileSource } from "../triggers/files/source.ts";
 import { Failure, orFailure } from "../values/failure.ts";
 import type { SourceFile } from "../values/file.ts";
@@ -12,7 +12,7 @@ import { sideBySide } from "./side-by-side.ts";
 import { triggerKey } from "./triggers/record.ts";
 
 /** What was being watched when the files already there were last marked as seen. */
-const baselines = new Records<FileEventTrigger & { since: number }>();
+const baselines = new Records<TriggerOf<"file-event"> & { since: number }>();
 
 /** File events where nothing sends any: each look at the folder is compared with the marks, so none can be missed. */
 export class FolderWatch {

@@ -12,6 +12,11 @@ export interface Firings {
   notBefore: number | null;
 }
 
+/** Whether a firing asks the other side for work, and so can show that it is back. */
+export function asksSource(trigger: Trigger): boolean {
+  return trigger.type !== "schedule" && ("every" in trigger || "cron" in trigger);
+}
+
 /** `every` plus the level's delay, or null if the trigger has no `every`. */
 export function intervalOf(trigger: Trigger, points: number): number | null {
   return "every" in trigger && trigger.every !== undefined ? trigger.every + delayOf(points) : null;
@@ -28,7 +33,7 @@ export function nextFireTime(trigger: Trigger, standing: Standing, firings: Firi
   const interval = intervalOf(trigger, standing.points);
   if (interval === null) return null;
   if (lastFiredAt !== null && lastFiredAt >= triggerSince) return Math.max(lastFiredAt + interval, notBefore ?? 0);
-  return trigger.type === "schedule" ? triggerSince + interval : triggerSince;
+  return asksSource(trigger) ? triggerSince : triggerSince + interval;
 }
 
 /** Periods count from the stop. */

@@ -4,7 +4,7 @@ import { sign as signAsGitHub } from "@octokit/webhooks-methods";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
 import { describe, expect, test } from "vitest";
-import { webhook } from "../../shared/definition/triggers/webhook.ts";
+import { trigger } from "../../shared/definition/trigger.ts";
 import { receiveWebhook } from "../../shared/triggers/webhook/receive.ts";
 import { NOW } from "./rig.ts";
 
@@ -14,7 +14,7 @@ const SECONDS = NOW / 1000;
 
 function receive(fields, body, headers = {}, { secret = SECRET, now = NOW, query = "" } = {}) {
   const request = { headers: { "content-type": "application/json", ...headers }, query, body: Buffer.from(body) };
-  return receiveWebhook(webhook.parse({ type: "webhook", ...fields }), request, { secrets: { HOOK: secret }, now });
+  return receiveWebhook(trigger.parse({ type: "webhook", ...fields }), request, { secrets: { HOOK: secret }, now });
 }
 
 const verifying = (scheme, more = {}) => ({ verify: { scheme, secret: "HOOK", ...more } });

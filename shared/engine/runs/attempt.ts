@@ -1,4 +1,4 @@
-import { perform } from "../../actions/registry.ts";
+import { perform } from "../../actions/perform.ts";
 import type { ActionContext } from "../../calls/context.ts";
 import type { Step } from "../../definition/definition.ts";
 import { isTrue } from "../../definition/expression.ts";

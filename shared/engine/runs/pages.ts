@@ -23,7 +23,7 @@ export interface Page {
 /** The pages that their run does not have in hand. */
 const shelf = new Records<Page>();
 
-/** One for all of an automation's runs, so that deleting it also finds a page that is shelved after its run has gone. */
+/** One for all of an automation's runs, so that deleting it finds a page shelved after its run had gone. */
 export function pagesPartition(life: string): string {
   return `page#${life}`;
 }

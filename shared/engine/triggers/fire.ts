@@ -1,3 +1,4 @@
+import type { Trigger } from "../../definition/definition.ts";
 import type { Lease } from "../../ports/leases.ts";
 import type { Occurrence } from "../../rules/standing.ts";
 import type { Automation } from "../automations/record.ts";
@@ -6,10 +7,12 @@ import type { Version } from "../automations/versions.ts";
 import { LostLease, reportFault } from "../faults.ts";
 import type { Budget, Host } from "../host.ts";
 import type { Stored } from "../records.ts";
-import type { FiringContext, FiringResult } from "./kind.ts";
+import type { Fire, FiringContext, FiringResult } from "./kind.ts";
 import { type Firing, type TriggerState, triggers } from "./record.ts";
-import { fireOf } from "./registry.ts";
+import * as registry from "./registry.ts";
 import { settle } from "./settle.ts";
+
+const timed: { [Type in Trigger["type"]]?: Fire<Type> } = registry;
 
 export interface FiringPlan {
   automation: Automation;
@@ -53,7 +56,8 @@ export async function fire(
       },
     };
     const { trigger } = version.definition;
-    const result = (await fireOf(trigger)?.(trigger, context)) ?? { runIds: [] };
+    const fireTrigger = timed[trigger.type] as Fire<Trigger["type"]> | undefined;
+    const result = (await fireTrigger?.(trigger, context)) ?? { runIds: [] };
     if (result.occurrence?.type !== "trigger_failed") {
       host.telemetry.emit("trigger.fired", {
         automation: automation.id,

@@ -1,3 +1,4 @@
+import type { Trigger, TriggerOf } from "../../definition/definition.ts";
 import type { Occurrence } from "../../rules/standing.ts";
 import type { Budget, Host } from "../host.ts";
 import type { Occasion } from "../runs/start.ts";
@@ -21,4 +22,7 @@ export interface FiringResult {
 }
 
 /** One invocation's share of a firing. It can be repeated after a crash, with the same `firing.id`. */
-export type Fire<Trigger> = (trigger: Trigger, context: FiringContext) => Promise<FiringResult>;
+export type Fire<Type extends Trigger["type"]> = (
+  trigger: TriggerOf<Type>,
+  context: FiringContext,
+) => Promise<FiringResult>;

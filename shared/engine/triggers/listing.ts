@@ -1,4 +1,3 @@
-import type { FilesTrigger } from "../../definition/definition.ts";
 import { isPenalised } from "../../rules/penalty.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
 import { shownError } from "../calls.ts";
@@ -11,7 +10,7 @@ import type { Fire } from "./kind.ts";
 import { nextAskTime, unfinishedListings } from "./listing-turns.ts";
 
 /** Lists only as far as the first page of selected files, to learn whether there is a run. The run lists the rest. */
-export const fireListing: Fire<FilesTrigger> = async (_, context) => {
+export const fireListing: Fire<"files"> = async (_, context) => {
   const { host, budget, automation, version, firing } = context;
   const unfinished = await unfinishedListings(host, context.state);
   if (unfinished.some(({ source }) => source.type === "listing")) return { runIds: [] };

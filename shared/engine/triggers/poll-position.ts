@@ -1,4 +1,4 @@
-import type { PollTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { NO_TRAIL, type Trail } from "../../rules/paging.ts";
 import type { JsonText } from "../../rules/sheet.ts";
 import { digest } from "../../values/digest.ts";
@@ -40,7 +40,11 @@ export function newReading(firing: string, startedAt: number): Reading {
 }
 
 /** Another request starts from the beginning and keeps the known keys. Only another `key` takes a new baseline. */
-export function positionFor(trigger: PollTrigger, { input }: Version, saved: PollPosition | undefined): PollPosition {
+export function positionFor(
+  trigger: TriggerOf<"poll">,
+  { input }: Version,
+  saved: PollPosition | undefined,
+): PollPosition {
   // As written, so that no new default resets it. A longer timeout is still the same request.
   const written = (input as { trigger: { request: JsonObject } }).trigger.request;
   const asked = [{ ...written, timeout: null }, trigger.format, trigger.items, trigger.cursor, trigger.next];
@@ -52,6 +56,6 @@ export function positionFor(trigger: PollTrigger, { input }: Version, saved: Pol
   return { request, key, stage: rekeyed ? "rekeyed" : saved.stage, pass, body, webPage };
 }
 
-export function takesBaseline({ firstPoll }: PollTrigger, { stage }: PollPosition): boolean {
+export function takesBaseline({ firstPoll }: TriggerOf<"poll">, { stage }: PollPosition): boolean {
   return stage === "rekeyed" || (stage === "first" && firstPoll === "baseline");
 }

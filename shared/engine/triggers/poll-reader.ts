@@ -1,5 +1,5 @@
 import type { CallContext } from "../../calls/context.ts";
-import type { PollTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { excerpt } from "../../http/status.ts";
 import { laterCursor, notPastPresent } from "../../rules/cursor.ts";
 import { extendTrail } from "../../rules/paging.ts";
@@ -27,7 +27,7 @@ export class PollReader {
   private readonly known: KnownKeys;
 
   constructor(
-    private readonly trigger: PollTrigger,
+    private readonly trigger: TriggerOf<"poll">,
     private readonly context: FiringContext,
     private readonly calls: CallContext,
   ) {

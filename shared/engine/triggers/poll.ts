@@ -1,4 +1,3 @@
-import type { PollTrigger } from "../../definition/definition.ts";
 import { requestedWait } from "../../rules/backoff.ts";
 import { isPenalised } from "../../rules/penalty.ts";
 import { Deferral, Failure } from "../../values/failure.ts";
@@ -8,7 +7,7 @@ import type { Fire, FiringResult } from "./kind.ts";
 import { PollReader } from "./poll-reader.ts";
 
 /** One attempt: the next poll is its retry. */
-export const firePoll: Fire<PollTrigger> = async (trigger, context) => {
+export const firePoll: Fire<"poll"> = async (trigger, context) => {
   const { host, automation, version, firing, budget } = context;
   const scope = { trigger: triggerScope(firing.time), secrets: await secretsOf(host, version) };
   const calls = callContext(host, automation.life, version, scope, budget);

@@ -1,3 +1,4 @@
+import { asksSource } from "../../rules/firing.ts";
 import type { Json } from "../../values/json.ts";
 import { Refusal } from "../../values/refusal.ts";
 import { type Automation, ownedBy, requireAutomation } from "../automations/record.ts";
@@ -41,8 +42,7 @@ export async function runNow(
   }
   if (trigger.type === "file-event")
     throw refuse("files", "must name the files, since a file-event trigger makes no listing");
-  if (item === undefined && (trigger.type === "poll" || trigger.type === "files"))
-    return askSource(host, automation, version, budget);
+  if (item === undefined && asksSource(trigger)) return askSource(host, automation, version, budget);
   return (await startItemRuns(host, occasion, [{ item: item === undefined ? {} : item }])).map((started) => started.id);
 }
 

@@ -1,5 +1,5 @@
 import type { Key } from "../../ports/table.ts";
-import { firingTime, intervalOf } from "../../rules/firing.ts";
+import { asksSource, firingTime, intervalOf } from "../../rules/firing.ts";
 import { type Automation, ownerOf } from "../automations/record.ts";
 import { currentVersion, type Version } from "../automations/versions.ts";
 import type { Budget, Host } from "../host.ts";
@@ -52,7 +52,7 @@ function dueClaim(
   const { fireAt, trialAt } = nextTimes(automation, version, state);
   const id = host.ids.random(12);
   if (trialAt !== null && trialAt <= now) {
-    if (trigger.type !== "poll" && trigger.type !== "files") return { lastTrialAt: now };
+    if (!asksSource(trigger)) return { lastTrialAt: now };
     return { lastTrialAt: now, lastFiredAt: now, firing: { id, time: now, trial: true } };
   }
   if (fireAt === null || fireAt > now) return null;

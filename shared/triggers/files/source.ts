@@ -1,5 +1,5 @@
 import type { CallContext } from "../../calls/context.ts";
-import type { FileEventTrigger, FilesTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { pathInside } from "../../files/destination.ts";
 import { openFolder } from "../../files/open.ts";
 import type { FileEntry } from "../../ports/file-store.ts";
@@ -25,7 +25,10 @@ export interface FileSource {
 /** An upload over the internet can pause for many seconds, and looks finished while it does. */
 const SFTP_MIN_AGE_MS = MINUTE;
 
-export async function openSource(trigger: FilesTrigger | FileEventTrigger, context: CallContext): Promise<FileSource> {
+export async function openSource(
+  trigger: TriggerOf<"files" | "file-event">,
+  context: CallContext,
+): Promise<FileSource> {
   const from = parseFolder(trigger.from);
   const store = await openFolder(from, context);
   const wanted = selection(trigger);

@@ -1,5 +1,5 @@
 import type { CallContext } from "../../calls/context.ts";
-import type { PollTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { evaluate } from "../../definition/expression.ts";
 import { reads } from "../../definition/references.ts";
 import type { Scope } from "../../definition/scope.ts";
@@ -48,7 +48,7 @@ const EMPTY: Page = { items: [], keyedByChange: false, cursor: undefined, next: 
 
 /** Fetches and reads one page. A source that cannot be read is a `Failure`, never an empty page. */
 export async function readPage(
-  trigger: PollTrigger,
+  trigger: TriggerOf<"poll">,
   at: Position,
   outer: CallContext,
 ): Promise<Page | { unchanged: true }> {
@@ -92,7 +92,11 @@ export async function readPage(
   return { items, keyedByChange, webPage, cursor: cursor === null || cursor === "" ? undefined : cursor, next, etag };
 }
 
-async function fetchPage({ request }: PollTrigger, at: Position, context: CallContext): Promise<Answer<Uint8Array>> {
+async function fetchPage(
+  { request }: TriggerOf<"poll">,
+  at: Position,
+  context: CallContext,
+): Promise<Answer<Uint8Array>> {
   let message = await prepare(request, context);
   if (at.next && "url" in at.next) message = sendTo(parseUrl(at.next.url), message, context.masker);
   if (!at.next && at.etag && request.method === "GET") message.headers["if-none-match"] ??= at.etag;
@@ -101,7 +105,7 @@ async function fetchPage({ request }: PollTrigger, at: Position, context: CallCo
 
 /** Undefined if the whole body is the item. */
 async function listOf(
-  { items }: PollTrigger,
+  { items }: TriggerOf<"poll">,
   { body, list }: Source,
   scope: Scope,
   { baselined, host }: { baselined: boolean; host: string },
@@ -126,7 +130,7 @@ function reportsError(body: Json, expectsItems: boolean): boolean {
   return hasErrors && !body.data && Object.keys(body).every((name) => ["errors", "data", "extensions"].includes(name));
 }
 
-async function itemKey({ key }: PollTrigger, item: Json, scope: Scope): Promise<string | Failure> {
+async function itemKey({ key }: TriggerOf<"poll">, item: Json, scope: Scope): Promise<string | Failure> {
   if (key !== undefined) return orFailure(() => keyOf(key, { ...scope, item }));
   return (isJsonObject(item) ? keyText(item.id) : undefined) ?? hashOf(item);
 }
@@ -136,7 +140,7 @@ function hashOf(item: Json): string {
 }
 
 async function nextOf(
-  trigger: PollTrigger,
+  trigger: TriggerOf<"poll">,
   { headers, to }: Answer<unknown>,
   scope: Scope,
 ): Promise<NextPage | undefined> {

@@ -1,4 +1,4 @@
-import type { PollTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { type Format, parseContentType } from "../../http/formats/content-type.ts";
 import { declaredCharset, parseText } from "../../http/formats/decode.ts";
 import { decodeText } from "../../http/formats/text.ts";
@@ -19,7 +19,7 @@ const LOGIN_FORM = /\stype=["']?password/i;
 
 /** Reads what a poll fetched. A failure's message completes "The answer is ...". */
 export async function readSource(
-  trigger: PollTrigger,
+  trigger: TriggerOf<"poll">,
   { bytes, contentType, url }: { bytes: Uint8Array; contentType: string | undefined; url: URL },
 ): Promise<Source> {
   const declared = parseContentType(contentType);

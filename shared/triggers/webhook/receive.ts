@@ -1,4 +1,4 @@
-import type { WebhookTrigger } from "../../definition/definition.ts";
+import type { TriggerOf } from "../../definition/definition.ts";
 import { CLOCK, type Scope } from "../../definition/scope.ts";
 import { decompress, TooLarge } from "../../http/formats/compression.ts";
 import { parseContentType } from "../../http/formats/content-type.ts";
@@ -28,7 +28,7 @@ export type Received = { challenge: string } | { headers: Json; query: Json; ite
 
 /** Checks and reads a request, whose header names are in lower case. Throws a `Refusal` for the sender. */
 export async function receiveWebhook(
-  trigger: WebhookTrigger,
+  trigger: TriggerOf<"webhook">,
   request: WebhookRequest,
   { secrets, now }: { secrets: Record<string, string>; now: number },
 ): Promise<Received> {
@@ -82,7 +82,7 @@ async function readBody({ headers, body }: Signed): Promise<Json> {
   }
 }
 
-async function itemsOf({ items, key }: WebhookTrigger, body: Json, scope: Scope): Promise<WebhookItem[]> {
+async function itemsOf({ items, key }: TriggerOf<"webhook">, body: Json, scope: Scope): Promise<WebhookItem[]> {
   const selected = items === undefined ? [body] : await selectItems(items, scope);
   if (selected === undefined) return [];
   if (selected.length > MAX_ITEMS) {

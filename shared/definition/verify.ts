@@ -1,15 +1,13 @@
 import * as z from "zod";
-import { DAY, SECOND } from "../../values/duration.ts";
-import { duration, expression, headerName, SECRET_NAME } from "../fields.ts";
-
-const REQUEST = ["body", "headers"];
+import { DAY, SECOND } from "../values/duration.ts";
+import { duration, headerName, SECRET_NAME } from "./fields.ts";
 
 const secret = z
   .string()
   .regex(SECRET_NAME, "must be the bare name of a secret, such as GITHUB_WEBHOOK_SECRET")
   .describe("The name of the secret that signs requests.");
 
-const verify = z.discriminatedUnion("scheme", [
+export const verify = z.discriminatedUnion("scheme", [
   z.strictObject({ scheme: z.enum(["github", "shopify"]).describe("How requests are signed."), secret }),
   z.strictObject({
     scheme: z.enum(["stripe", "slack", "standard"]).describe("How requests are signed."),
@@ -26,14 +24,4 @@ const verify = z.discriminatedUnion("scheme", [
   }),
 ]);
 
-export const webhook = z.strictObject({
-  type: z.literal("webhook").describe("Runs when its URL receives a request."),
-  items: expression(REQUEST).optional().describe("Splits one request into runs. Default: the whole body is the item."),
-  key: expression(["item", ...REQUEST])
-    .optional()
-    .describe("An item's identity. A repeat starts no second run."),
-  verify: verify.optional().describe("Refuses requests that are not signed."),
-});
-
-export type WebhookTrigger = z.output<typeof webhook>;
 export type Verify = z.output<typeof verify>;
