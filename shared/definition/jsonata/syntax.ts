@@ -59,7 +59,8 @@ const HABITS: [RegExp, string][] = [
   [/!(?!=)/, "write $not(…) instead of !"],
   [/\w\.\d/, "index a list as list[0], and put a name that begins with a digit in back quotes"],
   [/\?\./, "a missing field needs no ?. and just yields nothing"],
-  [/[“”‘’]/, "use straight quotes"],
+  // Escaped, since one wide character has V8 hold a whole bundle in two bytes a character.
+  [/[\u2018\u2019\u201c\u201d]/, "use straight quotes"],
 ];
 
 export function parse(source: string, options?: jsonata.JsonataOptions): jsonata.Expression {
