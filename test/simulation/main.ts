@@ -4,9 +4,12 @@ import { setStage } from "./scenario/stage.ts";
 import { describeFailure, simulate } from "./simulate.ts";
 import { Summary } from "./summary.ts";
 
+/** So many seeds meet even the rarest state that the summary counts. */
+const ENOUGH = 300;
+
 const { values } = parseArgs({
   options: {
-    seeds: { type: "string", default: "300" },
+    seeds: { type: "string", default: `${ENOUGH}` },
     from: { type: "string", default: "1" },
     trace: { type: "boolean" },
     bail: { type: "boolean" },
@@ -32,3 +35,7 @@ for (let seed = from; seed < from + seeds; seed++) {
 for (const [name, count] of summary.counts) console.log(`${count.toLocaleString("en").padStart(12)}  ${name}`);
 const { user, system } = process.cpuUsage();
 console.log(`${((user + system) / 1e6).toFixed(1).padStart(12)}  seconds of CPU`);
+if (seeds >= ENOUGH && !process.exitCode && summary.neverMet().length > 0) {
+  console.log(`No seed met: ${summary.neverMet().join(", ")}`);
+  process.exitCode = 1;
+}

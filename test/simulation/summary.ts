@@ -27,4 +27,8 @@ export class Summary {
     };
     for (const [name, count] of Object.entries(counts)) this.counts.set(name, (this.counts.get(name) ?? 0) + count);
   }
+
+  neverMet(): string[] {
+    return [...this.counts].flatMap(([name, count]) => (count === 0 && name !== "failed seeds" ? name : []));
+  }
 }
