@@ -14,6 +14,9 @@ export const move: Action<ActionConfigs["move"]> = async ({ to, ifExists }, cont
   const item = await openItemFile(context);
   const destination = await openDestination(to, context);
   const { store, path } = destination;
+  if (context.fate === "moved" && item.source.url === toUrl(destination.location)) {
+    return resultOf({ outcome: "same", file: await item.store.check(item.file) }, destination);
+  }
   const earlier = await finishedEarlier(item, destination, context);
   if (earlier) return moved(earlier);
 
@@ -30,7 +33,7 @@ export const move: Action<ActionConfigs["move"]> = async ({ to, ifExists }, cont
   const placed = await copyFile({ item, destination, ifExists, shortcut: rename }, context);
   if (placed.outcome === "left" || placed.outcome === "unfinished") return resultOf(placed, destination);
   const { version, modifiedAt } = placed.file;
-  const copy: SourceFile = { ...item.source, url: toUrl(destination.location), version, modifiedAt };
+  const copy: SourceFile = { ...movedTo(destination, item), version, modifiedAt };
   if (!wasRenamed) {
     if (placed.outcome === "same") await store.sync(path);
     await saveProgress(context, { stage: "removing", copy });
@@ -50,7 +53,12 @@ async function finishedEarlier(
   if (progress.stage === "removing") return progress.copy;
   // Renaming keeps a file's version.
   const found = await destination.store.stat(destination.path);
-  return found?.version === item.file.version ? { ...item.source, url: toUrl(destination.location) } : undefined;
+  return found?.version === item.file.version ? movedTo(destination, item) : undefined;
+}
+
+/** Renaming sets the change time, so that is no longer known. */
+function movedTo({ location }: Destination, { source }: ItemFile): SourceFile {
+  return { ...source, url: toUrl(location), changedAt: undefined };
 }
 
 function moved(file: SourceFile): ActionResult {

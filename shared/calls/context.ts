@@ -28,6 +28,8 @@ export interface ActionContext extends CallContext {
   repeatable: boolean;
   /** The item's file, where an earlier `move` left it. Null if the item is no file. */
   file: SourceFile | null;
+  /** What another operation of the chain has done with the file. A redo finds its own work done by this. */
+  fate?: "moved" | "deleted";
   /** What an earlier attempt at this operation last noted, also in an earlier run of the chain. */
   progress: string | undefined;
   /** Stores a short note for later attempts, durably, ahead of something that cannot be undone. */

@@ -10,11 +10,15 @@ export function needsOf(steps: readonly Step[], step: Step): string[] {
   return removesFile ? earlier : earlier.slice(-1);
 }
 
-/** The ids of all steps that have ended before `step` begins, which are those whose output it can read. */
-export function ancestorsOf(steps: readonly Step[], step: Step): Set<string> {
+/**
+ * The ids of all steps that have ended before `step` begins, which are those whose output it can read.
+ * With `through`, only the needs of the steps that it holds for are followed.
+ */
+export function ancestorsOf(steps: readonly Step[], step: Step, through = (_: Step): boolean => true): Set<string> {
   const ancestors = new Set(needsOf(steps, step));
   for (const earlier of steps.toReversed()) {
-    if (ancestors.has(earlier.id)) for (const id of needsOf(steps, earlier)) ancestors.add(id);
+    if (!ancestors.has(earlier.id) || !through(earlier)) continue;
+    for (const id of needsOf(steps, earlier)) ancestors.add(id);
   }
   return ancestors;
 }

@@ -7,6 +7,8 @@ export interface FileEntry {
   modifiedAt: number;
   /** Opaque. It changes whenever the content may have. On S3 it holds the ETag. */
   version: string;
+  /** When its content or its metadata last changed, where the store tells. */
+  changedAt?: number;
   /** Files that share it have the same content. Files that do not may have, too. */
   contentId?: string;
   /** Permission bits, so that the copy of a private file is private. */

@@ -1,4 +1,4 @@
-import { cellOf, emptySheet, isDone, type Sheet, slotsOf } from "./sheet.ts";
+import { cellOf, emptySheet, isDone, type PlanItem, type Sheet, slotsOf } from "./sheet.ts";
 
 export interface CarryOptions {
   /** Steps whose finished work is forgotten, so that it is done again. */
@@ -13,7 +13,8 @@ export function carryOver(previous: Sheet, { redo, keepElements }: CarryOptions)
   sheet.items = previous.items.map((item) => ({ ...item }));
 
   for (const [cell, operation] of Object.entries(previous.operations)) {
-    const { step } = parseCell(cell);
+    const { item, step } = parseCell(cell);
+    if (operation.file !== undefined && !operation.carried) (sheet.items[item] as PlanItem).left = operation.file;
     if (redo.has(step)) continue;
     if (isDone(operation)) sheet.operations[cell] = { ...operation, carried: true };
     else if (operation.progress)
@@ -33,10 +34,10 @@ export function owesWork(sheet: Sheet, item: number, steps: readonly { id: strin
 
 /** True if the chain itself moved or deleted the item's file, or got so far that it may have, as its note tells. */
 export function mayHaveRemovedFile(sheet: Sheet, item: number, precedesRemoval: (note: string) => boolean): boolean {
+  if (sheet.items[item]?.left !== undefined) return true;
   return Object.entries(sheet.operations).some(
-    ([cell, { file, progress }]) =>
-      cell.startsWith(cellOf(item, "")) &&
-      (file !== undefined || (progress !== undefined && precedesRemoval(progress.note))),
+    ([cell, { progress }]) =>
+      cell.startsWith(cellOf(item, "")) && progress !== undefined && precedesRemoval(progress.note),
   );
 }
 

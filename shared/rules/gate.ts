@@ -1,14 +1,14 @@
 import type { Step } from "../definition/definition.ts";
-import { ancestorsOf, needsOf } from "../definition/needs.ts";
+import { ancestorsOf } from "../definition/needs.ts";
 import { type Operation, type Sheet, slotsOf } from "./sheet.ts";
 
 /** Whether what a step needs lets it run for one item. */
 export function gateOf(steps: Step[], step: Step, sheet: Sheet, item: number): "open" | "wait" | "blocked" {
   const operationsOf = (id: string): Operation[] => slotsOf(sheet, item, id).map((slot) => slot.operation);
-  const needs = needsOf(steps, step);
-  const needed = steps
-    .filter(({ id }) => needs.includes(id))
-    .map((need) => ({ need, operations: operationsOf(need.id) }));
+  const among = (ids: Set<string>): Step[] => steps.filter(({ id }) => ids.has(id));
+  // A step that an earlier run did has not waited for this run's work, so what it needs is looked at as well.
+  const needs = ancestorsOf(steps, step, ({ id }) => operationsOf(id).every(({ carried }) => carried));
+  const needed = among(needs).map((need) => ({ need, operations: operationsOf(need.id) }));
 
   if (needed.some(({ operations }) => operations.some(({ status }) => status === "pending"))) return "wait";
   const stops = (need: Step, { status }: Operation): boolean =>
@@ -16,13 +16,16 @@ export function gateOf(steps: Step[], step: Step, sheet: Sheet, item: number): "
   if (needed.some(({ need, operations }) => operations.some((operation) => stops(need, operation)))) return "blocked";
 
   const removesFile = step.action.type === "delete" || step.action.type === "move";
-  if (removesFile && [...ancestorsOf(steps, step)].flatMap(operationsOf).some(({ differs }) => differs))
-    return "blocked";
-  return "open";
+  const copies = removesFile ? among(ancestorsOf(steps, step)).filter(copiesFile) : [];
+  return copies.some(({ id }) => operationsOf(id).some(({ differs }) => differs)) ? "blocked" : "open";
+}
+
+function copiesFile({ action }: Step): boolean {
+  return action.type === "copy" || action.type === "move";
 }
 
 /** `continueOnError` alone must not delete a file that was not copied: that takes a `needs` or an `if` on the delete. */
 function overlooks(step: Step, failed: Step): boolean {
   const deletesUnasked = step.action.type === "delete" && step.needs === undefined && step.if === undefined;
-  return failed.continueOnError && !(deletesUnasked && ["copy", "move"].includes(failed.action.type));
+  return failed.continueOnError && !(deletesUnasked && copiesFile(failed));
 }

@@ -15,11 +15,13 @@ export function readJsonText(text: JsonText): Json {
 export interface PlanItem {
   /** Not set on a file. */
   value?: JsonText;
-  /** A polled value with the poll's credentials masked, if that differs. */
+  /** The value with credentials masked as on arrival, if that differs. */
   shown?: JsonText;
   /** What `trigger` holds besides `time`. */
   trigger?: JsonText;
   file?: SourceFile;
+  /** Where earlier runs of the chain left the file, if they moved or deleted it. No redo and no edit undoes that. */
+  left?: SourceFile | null;
   /** The item has left the plan. It stays on the sheet so that the chain remembers what was done for it. */
   absent?: true;
   /** The filter failed on this file. Its steps fail for that reason, and other files go on. */

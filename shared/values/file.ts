@@ -10,6 +10,8 @@ export interface SourceFile {
   modifiedAt: number;
   /** Opaque. It changes whenever the content may have. */
   version: string;
+  /** When its content or its metadata last changed, where the store tells. */
+  changedAt?: number;
 }
 
 /** A file as expressions see it. */

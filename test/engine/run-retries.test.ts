@@ -168,3 +168,16 @@ test("a bulk retry takes each chain that failed since then once, ten a second", 
     ...Array(4).fill(2),
   ]);
 });
+
+test("a step waits for what is retried ahead of a step that the chain remembers", async () => {
+  const { server, remote } = await setUp();
+  remote.on("/a", 400, 500, { json: { id: 7 } });
+  remote.on("/c", 400, 200);
+  const c = server.step("c", { http: { json: { id: "{{ steps.a.body.id }}" } } });
+  const steps = [server.step("a", { continueOnError: true }), server.step("b"), c];
+  const orders = await server.apply({ trigger: { type: "webhook" }, steps, retry: { after: "1h", times: 1 } });
+  await orders.deliver();
+  await server.advance("2h");
+  expect(remote.calls().map(({ path }) => path)).toEqual(["/a", "/b", "/c", "/a", "/a", "/c"]);
+  expect(remote.calls("/c").at(-1).json).toEqual({ id: 7 });
+});

@@ -171,3 +171,69 @@ test("a nightly transfer that meets a two-day outage finishes by itself, and sen
   expect(Object.keys(await disk.tree()).sort()).toEqual(["out/monday", "out/tuesday", "out/wednesday"]);
   expect((await automation.show()).state).toBe("active");
 });
+
+describe("a file that the chain has taken away", () => {
+  async function retriedFrom(from: string, makeSteps, mode = "replan") {
+    const world = await setUpFiles(["a"]);
+    const automation = await world.server.apply({ trigger: daily(world.from), steps: makeSteps(world) });
+    const [run] = await automation.runs();
+    await automation.post(`runs/${run.id}/retry`, { from, mode });
+    return { ...world, log: (await logOf(automation)).at(-1) };
+  }
+
+  test.each(["replan", "resume"])("stays for a redo that includes its move (%s)", async (mode) => {
+    const steps = ({ tell, out }) => [tell(), { id: "move", move: { to: out } }];
+    const { log, told, disk } = await retriedFrom("tell", steps, mode);
+    expect(log).toEqual(["success", "move a: skipped", "tell a: success"]);
+    expect([told(), await disk.tree()]).toEqual([["a", "a"], { "out/a": "a" }]);
+  });
+
+  test("stays for a redo that includes its delete", async () => {
+    const { log } = await retriedFrom("tell", ({ tell }) => [tell(), { id: "delete", delete: {} }]);
+    expect(log).toEqual(["success", "delete a: skipped", "tell a: success"]);
+  });
+
+  test("is found after the move has been edited away, and moved on if the move has a new destination", async () => {
+    const { server, remote, disk, from, out } = await setUpFiles(["a"]);
+    remote.on("/upload", 400, 200);
+    const upload = { id: "upload", http: { url: remote.url("/upload"), file: true } };
+    const apply = (...steps) => server.apply({ trigger: daily(from), steps });
+    const automation = await apply({ id: "move", move: { to: out } }, upload);
+    const [{ id }] = await automation.runs();
+    await apply(upload);
+    await automation.post(`runs/${id}/retry`);
+    expect(remote.calls().map(({ text }) => text)).toEqual(["a", "a"]);
+    await apply({ id: "move", move: { to: `${out}new/` } }, upload);
+    await automation.post(`runs/${id}-1/retry`, { from: "move" });
+    expect(await disk.tree()).toEqual({ "out/new/a": "a" });
+  });
+});
+
+test("a copy that is put ahead of finished steps and fails still blocks the delete behind them", async () => {
+  const { server, disk, from, out, tell, refuse } = await setUpFiles(["a"]);
+  await disk.put("out/a", "other");
+  refuse("a");
+  const steps = [{ id: "note", set: 1 }, tell(), { id: "delete", delete: {}, needs: ["tell"] }];
+  const automation = await server.apply({ trigger: daily(from), steps, retry });
+  refuse();
+  await server.apply({ trigger: daily(from), steps: [{ id: "copy", copy: { to: out } }, ...steps], retry });
+  await server.advance("61m");
+  expect((await logOf(automation)).at(-1)).toEqual([
+    "failure",
+    "copy a: conflict",
+    "delete a: blocked",
+    "tell a: blocked",
+  ]);
+});
+
+test("a resume that was canceled before it began is resumed with the original files", async () => {
+  const { automation, add } = await failingOn(["a"], ["a"]);
+  const [{ id }] = await automation.runs();
+  await add("new");
+  await automation.post("pause");
+  await automation.post(`runs/${id}/retry`, { mode: "resume" });
+  await automation.post(`runs/${id}-1/cancel`);
+  await automation.post("resume");
+  await automation.post(`runs/${id}-1/retry`, { mode: "resume" });
+  expect((await logOf(automation)).at(-1)).toEqual(["success", "tell a: success"]);
+});

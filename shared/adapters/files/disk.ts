@@ -31,6 +31,7 @@ export const disk: FileSystem = {
       type: typeOf(stats),
       size: Number(stats.size),
       modifiedAt: Number(stats.mtimeMs),
+      changedAt: Number(stats.ctimeNs / 1000n) / 1000,
       // The inode tells a replacement that kept the time. The change time would also count a chmod or a backup.
       version: `${stats.size}-${stats.mtimeNs}-${stats.ino}`,
       mode: Number(stats.mode) & 0o777,

@@ -52,7 +52,7 @@ export async function attempt(
     scope,
     idempotencyKey: key,
     repeatable: step.repeatable,
-    file: context.file,
+    ...context.whereabouts,
     progress: operation.progress?.key === key ? operation.progress.note : undefined,
     checkpoint: (note) => {
       amend({ progress: { key, note } });

@@ -1,9 +1,8 @@
-import type { CallContext } from "../../calls/context.ts";
+import type { ActionContext, CallContext } from "../../calls/context.ts";
 import type { Step } from "../../definition/definition.ts";
 import { ancestorsOf } from "../../definition/needs.ts";
 import type { Scope } from "../../definition/scope.ts";
 import { cellOf, type Operation, type PlanItem, readJsonText, slotsOf } from "../../rules/sheet.ts";
-import type { SourceFile } from "../../values/file.ts";
 import type { Json } from "../../values/json.ts";
 import { callContext } from "../calls.ts";
 import { itemScope, learnItem } from "../scopes.ts";
@@ -31,12 +30,14 @@ export class ItemContext {
     return { ...this.calls.scope, steps: Object.fromEntries(outputs.filter(([, output]) => output !== undefined)) };
   }
 
-  /** Where the item's file is now. A deleted one is looked for where it was, so that the error names that place. */
-  get file(): SourceFile | null {
+  /** A deleted file is looked for where it was selected, so that the error names that place. */
+  get whereabouts(): Pick<ActionContext, "file" | "fate"> {
     const { sheet, parts } = this.session;
-    if (!this.item.file) return null;
+    if (!this.item.file) return { file: null };
     const slots = parts.steps.flatMap(({ id }) => slotsOf(sheet, this.index, id));
-    return slots.findLast(({ operation }) => operation.file)?.operation.file ?? this.item.file;
+    const last = slots.findLast(({ operation }) => operation.file !== undefined && !operation.carried);
+    const left = last ? last.operation.file : this.item.left;
+    return left ? { file: left, fate: "moved" } : { file: this.item.file, fate: left === null ? "deleted" : undefined };
   }
 
   /** Only asked of steps that have ended, so the answer can be kept. */

@@ -14,7 +14,8 @@ export async function createRetry(
   // A run that ended while it was being planned has nothing to hand on, except an item that awaits the filter.
   const whole = previous.planning === undefined || previous.planning.phase === "admit";
   const basis = whole ? previous.retryNumber : previous.basis;
-  const relist = source.type === "listing" && (mode === "replan" || !whole);
+  const wasToList = previous.planning?.phase === "carry" ? previous.planning.relist : !whole;
+  const relist = source.type === "listing" && (mode === "replan" || wasToList);
   const planning: Planning = basis === undefined ? { phase: "list" } : { phase: "carry", page: 0, mode, relist };
   const redone = redo.map((step) => [step, redoCount(previous, step) + 1]);
 

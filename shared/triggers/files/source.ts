@@ -34,8 +34,8 @@ export async function openSource(
   const wanted = selection(trigger);
   const minAge = (trigger.type === "files" ? trigger.minAge : undefined) ?? (isSftp(from) ? SFTP_MIN_AGE_MS : 0);
 
-  function sourceFile({ path, size, modifiedAt, version }: FileEntry): SourceFile {
-    return { url: toUrl(below(from, path)), path, size, modifiedAt, version };
+  function sourceFile({ path, size, modifiedAt, changedAt, version }: FileEntry): SourceFile {
+    return { url: toUrl(below(from, path)), path, size, modifiedAt, changedAt, version };
   }
 
   return {
