@@ -4,7 +4,7 @@ import { ERROR_KINDS } from "../values/failure.ts";
 const time = z.iso.datetime();
 const count = z.int().nonnegative();
 
-export const AUTOMATION_STATES = ["active", "paused", "stopped"] as const;
+const AUTOMATION_STATES = ["active", "paused", "stopped"] as const;
 export const OPERATION_STATUSES = ["success", "skipped", "failure", "blocked", "pending"] as const;
 export const RUN_STATUSES = [
   "queued",

@@ -21,7 +21,7 @@ export function expression(adds?: readonly string[]): z.ZodString {
 }
 
 /** An expression that may also be written as a bare true or false, which is how people switch a step off. */
-export function condition(adds?: readonly string[]) {
+export function condition(adds?: readonly string[]): z.ZodType<string, string | boolean> {
   return z.union([z.string(), z.boolean()]).transform(String).register(languages, { as: "expression", adds });
 }
 
@@ -48,7 +48,7 @@ export const scalarTemplate = z
   .transform(String)
   .register(languages, { as: "template" });
 
-export function duration(min: number, max: number) {
+export function duration(min: number, max: number): z.ZodType<number, string> {
   const range = `from ${formatDuration(min)} to ${formatDuration(max)}`;
   const error = (issue: { input?: unknown }): string =>
     `${issue.input === undefined ? "is required:" : "must be"} a duration ${range}, written like 500ms, 15s, 5m, 6h or 2d`;
@@ -70,8 +70,11 @@ export const headerName = z
   .regex(/^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/, "must be a header name: letters, digits and -, with no space or colon");
 
 /** A check that an object has one of `keys` at most or, if `required`, exactly one. */
-export function oneOf(keys: readonly string[], { required }: { required: boolean }) {
-  return (value: Record<string, unknown>, context: z.RefinementCtx): void => {
+export function oneOf(
+  keys: readonly string[],
+  { required }: { required: boolean },
+): (value: Record<string, unknown>, context: z.RefinementCtx) => void {
+  return (value, context) => {
     const [first, second] = keys.filter((key) => value[key] !== undefined);
     const choice = `one of ${keys.join(", ")}`;
     if (second)

@@ -14,7 +14,9 @@ import { callContext } from "./calls.ts";
 import type { Budget, Core, Host } from "./host.ts";
 import { fileId, fileMarks, markKey } from "./marks.ts";
 import { createRun, newRun } from "./runs/create.ts";
-import { keyedChain, labelOf } from "./runs/start.ts";
+import { labelOf } from "./runs/label.ts";
+import { keyedChain } from "./runs/start.ts";
+import { secretsIfReadable } from "./scopes.ts";
 import { sideBySide } from "./side-by-side.ts";
 
 /** An automation with a `file-event` trigger. */
@@ -79,7 +81,7 @@ export async function startFileRun(core: Core, { automation, version }: Watcher,
     source: { type: "file-event" },
     planning: { phase: "admit" },
     time,
-    label: await labelOf(core, { version, time }, { file }),
+    label: await labelOf(core.clock, { version, time, secrets: await secretsIfReadable(core, version) }, { file }),
     earnsDrop: true,
   });
   const { chain, order } = await createRun(core, run, [{ file }], version.definition.steps);

@@ -17,6 +17,8 @@ export interface Settings {
   maxCrashes: number;
   /** How long a run may go by its last reading of the automation, and so how late a pause may reach it. */
   standingFreshMs: number;
+  /** How late a schedule's tick may come and still count as on time. */
+  tickSlackMs: number;
 }
 
 /** Enough to accept an event. It is apart from `Host` so that the webhook function loads and is granted no more. */

@@ -1,7 +1,9 @@
 import type { Key } from "../ports/table.ts";
 import { digest } from "../values/digest.ts";
 import type { SourceFile } from "../values/file.ts";
+import type { Core } from "./host.ts";
 import { Records } from "./records.ts";
+import type { Run } from "./runs/record.ts";
 
 /** A polled key has had its run, or was in the baseline. `pass` is the reading of the source that stored it. */
 export const keyMarks = new Records<{ pass: number }>();
@@ -20,6 +22,12 @@ export const fileMarks = new Records<FileMark>();
 /** Marks last as long as their automation. `id` is a digest, whose first digit spreads them over 16 partitions. */
 export function markKey(life: string, id: string): Key {
   return { partition: `mark#${life}#${id[0]}`, sort: id };
+}
+
+/** A poll marks a key after it has stored the run. If it dies in between, the run must not expire before the mark exists. */
+export async function markKeyOf(core: Core, { life, chain, unmarked }: Run): Promise<void> {
+  if (unmarked === undefined) return;
+  await keyMarks.update(core, markKey(life, chain), (mark) => (mark ? undefined : { pass: unmarked }));
 }
 
 export function markPartitions(life: string): string[] {

@@ -3,6 +3,7 @@ import { fileItem } from "../values/file.ts";
 import type { Json, JsonObject } from "../values/json.ts";
 import type { Masker } from "../values/masker.ts";
 import type { Version } from "./automations/versions.ts";
+import { reportFault } from "./faults.ts";
 import type { Core } from "./host.ts";
 
 export async function secretsOf(
@@ -10,6 +11,14 @@ export async function secretsOf(
   { secretNames }: Pick<Version, "secretNames">,
 ): Promise<Record<string, string>> {
   return secretNames.length === 0 ? {} : core.secrets.read(secretNames);
+}
+
+/** For accepting an event, which needs the steps' secrets only to mask with, and must not fail for want of them. */
+export function secretsIfReadable(core: Core, version: Version): Promise<Record<string, string> | null> {
+  return secretsOf(core, version).catch((error: unknown) => {
+    reportFault(core.telemetry, error);
+    return null;
+  });
 }
 
 /** `trigger` as expressions see it. */

@@ -1,4 +1,9 @@
-import { DAY } from "../values/duration.ts";
+import { DAY, SECOND } from "../values/duration.ts";
 import type { Settings } from "./host.ts";
 
-export const DEFAULT_SETTINGS: Settings = { retentionMs: 30 * DAY, maxCrashes: 5, standingFreshMs: 0 };
+export const DEFAULT_SETTINGS: Settings = {
+  retentionMs: 30 * DAY,
+  maxCrashes: 5,
+  standingFreshMs: 0,
+  tickSlackMs: 5 * SECOND,
+};

@@ -6,7 +6,7 @@ import { decompress } from "./formats/compression.ts";
 import { decodeBody, jsonOrText } from "./formats/decode.ts";
 import { headerOf } from "./headers.ts";
 
-export const MAX_RESPONSE_BYTES = 10 * 2 ** 20;
+const MAX_RESPONSE_BYTES = 10 * 2 ** 20;
 
 /** Turns the bytes of a body into a value. A failure's message completes "The answer is ...". */
 export type Decoder = (bytes: Uint8Array, contentType: string | undefined) => Promise<Json | undefined>;

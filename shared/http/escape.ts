@@ -1,5 +1,5 @@
+import { percentEncode } from "../values/percent-encode.ts";
 import type { Format } from "./formats/content-type.ts";
-import { percentEncode } from "./url.ts";
 
 type Escape = (value: string, before: string) => string;
 

@@ -6,6 +6,7 @@ import { digest } from "../values/digest.ts";
 import { SECOND } from "../values/duration.ts";
 import { Failure } from "../values/failure.ts";
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../values/json.ts";
+import { percentEncode } from "../values/percent-encode.ts";
 import { buffered, readBody } from "./body.ts";
 import { type Answer, exchange } from "./exchange.ts";
 import { jsonOrText } from "./formats/decode.ts";
@@ -13,7 +14,7 @@ import { encodeForm } from "./formats/form.ts";
 import { basicAuthorization, DEFAULT_HEADERS, headerOf } from "./headers.ts";
 import { FORM_TYPE, textPayload } from "./payload.ts";
 import { detailsOf, excerpt, isSuccess, statusFailure } from "./status.ts";
-import { percentEncode, renderUrl } from "./url.ts";
+import { renderUrl } from "./url.ts";
 
 /** Apart from the step's own timeout: to give up on a refresh early is to lose the refresh token that it returns. */
 const TOKEN_TIMEOUT = 30 * SECOND;
@@ -27,7 +28,8 @@ interface Client {
 export async function tokenSource(oauth: OAuth2, context: CallContext): Promise<TokenSource> {
   const { scope, masker } = context;
   // A line break at the end of a pasted value is never part of it.
-  const text = async (template: string | undefined) => template && (await renderText(template, scope)).trim();
+  const text = async (template: string | undefined): Promise<string | undefined> =>
+    template && (await renderText(template, scope)).trim();
   const url = await renderUrl(oauth.tokenUrl, scope);
   const client: Client = { url, id: (await text(oauth.clientId)) ?? "", secret: await text(oauth.clientSecret) };
   const first = await text(oauth.refreshToken);

@@ -14,7 +14,7 @@ export function isSuccess(status: number, accept: number[]): boolean {
   return (status >= 200 && status < 300) || accept.includes(status);
 }
 
-export function kindOfStatus(status: number): ErrorKind {
+function kindOfStatus(status: number): ErrorKind {
   if (status === 408 || status === 504) return "timeout";
   if (status === 502 || status === 503) return "connection";
   if (status === 429) return "rate_limited";
@@ -45,7 +45,7 @@ export function excerpt(body: Json | undefined, masker: Masker): string {
   return `: ${chars.length > EXCERPT_LENGTH ? `${chars.slice(0, EXCERPT_LENGTH).join("")}…` : line}`;
 }
 
-export function retryAfter(headers: HttpHeaders, now: number): number | undefined {
+function retryAfter(headers: HttpHeaders, now: number): number | undefined {
   const value = headerOf(headers, "retry-after")?.trim();
   if (!value) return undefined;
   if (/^\d+(\.\d+)?$/.test(value)) return Math.min(Math.ceil(Number(value) * SECOND), Number.MAX_SAFE_INTEGER);

@@ -3,6 +3,7 @@ import type { Scope } from "../definition/scope.ts";
 import { parseTemplate, type TemplatePart } from "../definition/template.ts";
 import { Failure } from "../values/failure.ts";
 import { type JsonObject, toText } from "../values/json.ts";
+import { percentEncode } from "../values/percent-encode.ts";
 import { flattenFields } from "./formats/form.ts";
 
 const SECRET = /^secrets\.(?:\w+|`\w+`)$/;
@@ -38,11 +39,6 @@ export function parseUrl(text: string, base?: URL): URL {
 export function appendQuery(url: URL, query: JsonObject): void {
   const pairs = flattenFields(query).map(([name, value]) => `${percentEncode(name)}=${percentEncode(value)}`);
   if (pairs.length > 0) url.search = [...(url.search ? [url.search] : []), ...pairs].join("&");
-}
-
-export function percentEncode(text: string): string {
-  // Half an emoji, which a cut-off text can end in, would make the encoder throw.
-  return encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\uFFFD"));
 }
 
 async function renderParts(parts: TemplatePart[], scope: Scope): Promise<string> {

@@ -8,6 +8,9 @@ const MAIL_TIME = /^(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (GMT|UTC|[+-]\
 /** A number this little ahead of the present is taken for a time. Further off, it is more likely an id. */
 const EPOCH_REACH = 366 * DAY;
 
+/** Ids pass through that reach too, and putting one back could have a poll read the same page for ever. */
+const NAMES_AN_ID = /(?<![a-zA-Z])(id|ID|seq|sequence|offset)\b|[a-z](Id|ID)\b/;
+
 /** The source's clock may lag, and it may ask for "after" rather than "from". What is read twice is known by its key. */
 const OVERLAP = MINUTE;
 
@@ -20,12 +23,12 @@ export function laterCursor(kept: Json | undefined, found: Json | undefined, new
 }
 
 /** One item dated in the future must not hide all that arrives before then. The cursor keeps its form. */
-export function notPastPresent(cursor: Json, now: number): Json {
+export function notPastPresent(cursor: Json, now: number, expression = ""): Json {
   const time = timeOf(cursor);
   if (typeof cursor === "string" && time !== null) return time > now ? inFormOf(cursor, now - OVERLAP) : cursor;
 
   const number = typeof cursor === "string" && /^\d+(\.\d+)?$/.test(cursor) ? Number(cursor) : cursor;
-  if (typeof number !== "number") return cursor;
+  if (typeof number !== "number" || NAMES_AN_ID.test(expression)) return cursor;
   const unit = [SECOND, 1].find((unit) => number * unit > now && number * unit < now + EPOCH_REACH);
   if (unit === undefined) return cursor;
   const present = Math.floor((now - OVERLAP) / unit);

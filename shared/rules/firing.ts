@@ -47,10 +47,20 @@ export function nextTrialTime(
   return standing.since + (Math.floor(tried / period) + 1) * period;
 }
 
+export interface Series {
+  startAt: number;
+  everyMs: number;
+}
+
+export function isTickOf({ startAt, everyMs }: Series, time: number): boolean {
+  return time >= startAt && (time - startAt) % everyMs === 0;
+}
+
 /**
- * The time a firing goes by. A tick comes up to a minute late, which must not shift the series;
- * after a longer gap the missed ticks become one, and the series starts again from now.
+ * The time a firing goes by. A tick that is a little late must not shift its series, or `cron`'s appointment.
+ * Any other firing counts from now: after a resume, a change of level, or missed ticks, which become one.
  */
-export function firingTime(plannedAt: number, interval: number | null, now: number): number {
-  return now - plannedAt < Math.min(interval ?? MINUTE, 1.5 * MINUTE) ? plannedAt : now;
+export function firingTime(plannedAt: number, by: Series | "cron" | undefined, slackMs: number, now: number): number {
+  const allowance = by === "cron" ? MINUTE : by && isTickOf(by, plannedAt) ? Math.min(by.everyMs, slackMs) : 0;
+  return now - plannedAt < allowance ? plannedAt : now;
 }

@@ -21,6 +21,8 @@ export interface Standing {
   lastError: { kind: ErrorKind; message: string; at: number; step: string | null } | null;
 }
 
+export type Commander = "a person" | "a deployment";
+
 export type Occurrence =
   /** With a penalised error. Other failures of a step leave the automation alone. */
   | { type: "step_failed"; step: string; error: ErrorInfo }
@@ -29,8 +31,7 @@ export type Occurrence =
   /** A run that speaks for its poll or webhook request, or a retry, ended without a point. */
   | { type: "run_ended" }
   | { type: "trial_passed" }
-  | { type: "paused" }
-  | { type: "resumed" };
+  | { type: "paused" | "resumed"; by: Commander };
 
 export function freshStanding(now: number): Standing {
   return { state: "active", since: now, points: 0, blamed: null, epoch: 0, failures: 0, lastError: null };
@@ -82,7 +83,7 @@ export function causeOf(occurrence: Occurrence): string {
       return "a trial passed";
     case "paused":
     case "resumed":
-      return `${occurrence.type} by a person`;
+      return `${occurrence.type} by ${occurrence.by}`;
   }
 }
 

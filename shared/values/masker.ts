@@ -2,7 +2,7 @@ import { credentialsIn, isCredential } from "./credentials.ts";
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
 import { Spellings } from "./spellings.ts";
 
-export const MASK = "***";
+const MASK = "***";
 
 /** Only what could be a credential is looked for elsewhere: `token: "none"` must not hide every "none". */
 const LEARNED_LENGTH = { min: 8, max: 4096 };

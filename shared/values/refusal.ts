@@ -25,3 +25,8 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+/** `message` goes on from the field's name, as in "must be …". */
+export function invalidField(path: string, message: string): Refusal {
+  return new Refusal("invalid", `${path} ${message}`, [{ path, message }]);
+}

@@ -1,3 +1,5 @@
+import { percentEncode } from "./percent-encode.ts";
+
 /** A shorter secret would match inside ordinary words, so it counts only where it stands alone, and only as written. */
 const MIN_LENGTH = 4;
 /** A private key as one pattern would be too large to compile. */
@@ -66,10 +68,6 @@ function patternsFor(secret: string): (RegExp | string)[] {
   // One pattern that let each backslash be single or double would take for ever on a run of them.
   const forms = new Set([secret.replaceAll("\\", "\\\\"), secret]);
   return [...forms].flatMap((form) => piecesOf([...form]).map(patternFor));
-}
-
-function percentEncode(text: string): string {
-  return encodeURIComponent(Buffer.from(text).toString());
 }
 
 function piecesOf(chars: string[]): string[][] {

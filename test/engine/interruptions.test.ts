@@ -139,3 +139,34 @@ test("naming a file that is not there fails that run, and not the trigger", asyn
   await automation.post("run", { files: ["missing.txt"] });
   expect([await automation.statuses(), (await automation.show()).lastError]).toEqual([["failure"], null]);
 });
+
+test("a webhook is accepted while the secrets cannot be read, and gets its label later", async () => {
+  const { server, definition, secrets } = await withFaults();
+  await server.setSecrets({ KEY: "a-secret-value" });
+  const steps = [server.step("send", { http: { query: { key: "{{ secrets.KEY }}" } } })];
+  const orders = await server.apply({ ...definition, label: "item.id", steps });
+  failOnce(secrets, "read", () => true);
+  await orders.deliver({ id: "A-1" });
+  expect(await orders.runs()).toMatchObject([{ status: "success", label: "A-1" }]);
+});
+
+test.each(["success", "canceled"])("a key that its poll failed to mark outlives its run's %s", async (status) => {
+  const { server, remote, table } = await withFaults();
+  remote.on("/feed", { json: [] });
+  const orders = await server.apply({ trigger: pollOf(remote, { every: "1d" }), steps: [server.step("send")] });
+  remote.on("/feed", async () => {
+    remote.on("/feed", { json: [] });
+    if (status === "canceled") await pauseAutomation(server.host, "test");
+    return { json: [{ id: 1 }] };
+  });
+  failOnce(table, "put", ofKind("mark"));
+  await server.advance("25h");
+  const [run] = await orders.runs();
+  if (status === "canceled") await orders.post(`runs/${run.id}/cancel`);
+  expect(await orders.statuses()).toEqual([status]);
+  await server.advance("31d");
+  remote.on("/feed", { json: [{ id: 1 }] });
+  await orders.post("resume");
+  await server.advance("1d");
+  expect(await orders.runs()).toEqual([]);
+});

@@ -188,3 +188,18 @@ test("an echoed secret stays masked after it is replaced, while steps read the o
     /first-secret|hunter2/,
   );
 });
+
+test("a secret or the webhook's token in a payload stays masked after it is replaced", async () => {
+  const { server } = await setUp();
+  await server.setSecrets({ CODE: "first-secret-value" });
+  const definition = {
+    trigger: { type: "webhook" },
+    filter: "item.code = secrets.CODE",
+    steps: [{ id: "a", set: "{{ item }}" }],
+  };
+  const orders = await server.apply(definition);
+  const [id] = await orders.deliver({ code: "first-secret-value", from: orders.webhookUrl.split("/").at(-1) });
+  await server.setSecrets({ CODE: "second-secret-value" });
+  const shown = [(await orders.run(id)).item, (await orders.operations(id))[0].output];
+  expect(shown).toEqual(Array(2).fill({ code: "***", from: "***" }));
+});

@@ -142,3 +142,16 @@ test("a webhook's items can read a secret", async () => {
   ]);
   expect(sentIds(remote)).toEqual([2]);
 });
+
+test("after a resume or a restart, a whole interval passes between two polls", async () => {
+  const { server, remote } = await setUp();
+  remote.on("/feed", { json: [] });
+  const feed = await server.apply({ trigger: pollOf(remote), steps: [server.step("send")] });
+  await feed.post("pause");
+  await server.advance("6m");
+  await feed.post("resume");
+  await server.advance("5m");
+  await server.restart("6m");
+  await server.advance("5m");
+  expect(remote.calls("/feed").map(({ at }) => at / 60)).toEqual([0, 6, 11, 17, 22]);
+});

@@ -206,3 +206,51 @@ describe("named files", () => {
     expect([await automation.runs(), told()]).toMatchObject([[{ status: "failure", error: { kind } }], []]);
   });
 });
+
+test("a file that the filter discards is data once, and does not excuse a dead destination", async () => {
+  const { server, remote, from, tell, add } = await setUpFiles(["ignored"]);
+  remote.on("/tell", 503);
+  const trigger = { ...hourly(from), select: "new" };
+  const filter = "$not($contains(item.name, 'ignored'))";
+  const automation = await server.apply({ trigger, filter, steps: [tell({ retry: { delays: [] } })] });
+  const pointsAfter = async (...names: string[]) => {
+    await add(...names);
+    await server.advance("1h");
+    return (await automation.show()).penalty.points;
+  };
+  const points = [
+    await pointsAfter("a"),
+    await pointsAfter(),
+    await pointsAfter("b"),
+    await pointsAfter("ignored too"),
+  ];
+  expect(points).toEqual([1, 1, 2, 0]);
+});
+
+test("a file that is rewritten with its size and time is not deleted", async () => {
+  const { server, remote, disk, from, out, tell } = await setUpFiles(["a"]);
+  const file = `${disk.folder}/in/a`;
+  fs.utimesSync(file, 1000, 1000);
+  remote.on("/tell", () => {
+    fs.writeFileSync(file, "b");
+    fs.utimesSync(file, 1000, 1000);
+    return 200;
+  });
+  const steps = [{ id: "copy", copy: { to: out } }, tell(), { id: "delete", delete: {} }];
+  const automation = await server.apply({ trigger: hourly(from), steps });
+  expect((await logOf(automation))[0]).toContain("delete a: conflict");
+  expect(await disk.tree()).toEqual({ "in/a": "b", "out/a": "a" });
+});
+
+test("a write that is skipped over other content blocks no move, and a name given twice is one file", async () => {
+  const { server, disk, from, out } = await setUpFiles();
+  const steps = [
+    { id: "note", write: { to: `${out}note`, text: "new", ifExists: "skip" } },
+    { id: "move", move: { to: out } },
+  ];
+  const automation = await server.apply({ trigger: hourly(from), steps });
+  await disk.put("out/note", "old");
+  await disk.put("in/a", "a");
+  await automation.post("run", { files: ["a", "./a"] });
+  expect(await logOf(automation)).toEqual([["success", "move a: success", "note a: skipped"]]);
+});

@@ -132,6 +132,7 @@ describe("a body", () => {
     [`${FORM}; charset=windows-1252`, "n=Zo%EB+%80", { n: "Zoë €" }],
     [FORM, '{"from":"curl -d"}', { from: "curl -d" }],
     ["text/plain; charset=UTF-8", '{"Type":"Notification"}', { Type: "Notification" }],
+    ["text/plain", '\uFEFF{"a":1}', { a: 1 }],
     ["text/plain", "[INFO] up", "[INFO] up"],
     ["", '{"a":1}', { a: 1 }],
     [

@@ -348,3 +348,55 @@ test("a token that the source echoes stays hidden in item, label and later outpu
   expect(await source.run(id)).toMatchObject({ label: note, item: { note } });
   expect(await source.operations(id)).toMatchObject([{ output: { body: { note } } }]);
 });
+
+test("a pause ends paging, and the resume reads on", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const pages = paged(range(6), 2);
+  remote.on("/source", (call) => server.api("POST", "/automations/test/pause", {}).then(() => pages(call)), pages);
+  const feed = await apply();
+  await server.advance("1h");
+  expect(remote.calls()).toHaveLength(1);
+  await feed.post("resume");
+  await server.advance("5s");
+  expect(ran()).toEqual(range(6));
+});
+
+test("ids that look like a time in the future are read on from where they stand", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const ids = range(5).map((n) => START / 1000 + 100_000 + n);
+  remote.on("/source", ({ query }) => withIds(...ids.filter((id) => id > Number(query.after)).slice(0, 2)));
+  await apply({ request: { query: { after: "{{ cursor }}" } }, cursor: "$max(body.id)", initialCursor: 0 });
+  await server.advance("10m");
+  expect(ran()).toEqual(ids);
+});
+
+test("an ETag is not sent with another cursor than the one it came from", async () => {
+  const { server, remote, apply, ran } = await polling();
+  remote.on("/source", ({ query, headers }) => {
+    const ids = range(5).filter((id) => id > Number(query.after));
+    return headers["if-none-match"] ? 304 : { headers: { etag: '"all"' }, ...withIds(...ids.slice(0, 2)) };
+  });
+  await apply({ request: { query: { after: "{{ cursor }}" } }, cursor: "$max(body.id)", initialCursor: -1 });
+  await server.advance("20m");
+  expect(ran()).toEqual(range(5));
+  expect(remote.calls("/source").at(-1).headers["if-none-match"]).toBe('"all"');
+});
+
+test("plain text after a baseline of no content is an item", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", 204, { headers: { "content-type": "text/plain" }, body: "v1" });
+  await apply({ firstPoll: "baseline" });
+  await server.advance("5m");
+  expect(remote.calls("/act").map(({ json }) => json)).toEqual(["v1"]);
+});
+
+test("an edit or a resume overrules Retry-After", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", { status: 429, headers: { "retry-after": "3600" } });
+  const feed = await apply();
+  await apply({ every: "2m" });
+  await server.advance("3m");
+  await feed.post("resume");
+  await server.advance("5m");
+  expect(remote.calls().map(({ at }) => at / 60)).toEqual([0, 2, 4]);
+});

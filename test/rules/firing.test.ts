@@ -31,8 +31,15 @@ test("nothing fires while paused or stopped, and an appointment missed then is n
 });
 
 test("a late tick keeps the series, and a long gap starts it again", () => {
-  expect(firingTime(0, 5 * MINUTE, 59_000)).toBe(0);
-  expect(firingTime(0, 5 * MINUTE, HOUR)).toBe(HOUR);
+  const series = { startAt: 0, everyMs: 5 * MINUTE };
+  expect(firingTime(0, series, MINUTE, 59_000)).toBe(0);
+  expect(firingTime(0, "cron", 0, 59_000)).toBe(0);
+  expect(firingTime(0, series, MINUTE, HOUR)).toBe(HOUR);
+});
+
+test("a firing that no tick was to bring counts from now", () => {
+  expect(firingTime(0, undefined, MINUTE, 1000)).toBe(1000);
+  expect(firingTime(MINUTE, { startAt: 0, everyMs: 5 * MINUTE }, MINUTE, 61_000)).toBe(61_000);
 });
 
 test("there is one trial in each period, counted from the stop", () => {

@@ -23,8 +23,14 @@ export const core: Core = {
   clock: systemClock,
   ids: systemIds,
   telemetry: cloudWatchTelemetry(config.metricNamespace, systemClock),
-  // All of an automation's runs read its one row, and DynamoDB serves a row only 3,000 times a second.
-  settings: { ...DEFAULT_SETTINGS, retentionMs: config.retentionMs, standingFreshMs: SECOND },
+  settings: {
+    ...DEFAULT_SETTINGS,
+    retentionMs: config.retentionMs,
+    // All of an automation's runs read its one row, and DynamoDB serves a row only 3,000 times a second.
+    standingFreshMs: SECOND,
+    // Scheduler is exact to the minute, and the function may start cold.
+    tickSlackMs: 90 * SECOND,
+  },
 };
 
 export function blobsIn(bucket: string): Blobs {

@@ -1,6 +1,6 @@
 import { parseDefinition, type Trigger } from "../../definition/definition.ts";
-import { freshStanding, type Occurrence } from "../../rules/standing.ts";
-import { Refusal } from "../../values/refusal.ts";
+import { type Commander, freshStanding, type Occurrence } from "../../rules/standing.ts";
+import { invalidField, Refusal } from "../../values/refusal.ts";
 import { reportFault } from "../faults.ts";
 import type { Core } from "../host.ts";
 import { type Automation, automationKey, automations, ownedBy, requireAutomation } from "./record.ts";
@@ -19,8 +19,7 @@ const TOKEN_LENGTH = 32;
 export async function applyAutomation(core: Core, id: string, input: unknown): Promise<{ created: boolean }> {
   const { trigger, id: ownId } = parseDefinition(input);
   if (ownId !== id) {
-    const message = `must be ${JSON.stringify(id)}, as in the address, not ${JSON.stringify(ownId)}`;
-    throw new Refusal("invalid", `id ${message}`, [{ path: "id", message }]);
+    throw invalidField("id", `must be ${JSON.stringify(id)}, as in the address, not ${JSON.stringify(ownId)}`);
   }
   const key = automationKey(id);
   const definition = digestOfDefinition(input);
@@ -49,12 +48,12 @@ export async function applyAutomation(core: Core, id: string, input: unknown): P
   }
 }
 
-export function pauseAutomation(core: Core, id: string): Promise<void> {
-  return command(core, id, { type: "paused" });
+export function pauseAutomation(core: Core, id: string, by: Commander = "a person"): Promise<void> {
+  return command(core, id, { type: "paused", by });
 }
 
-export function resumeAutomation(core: Core, id: string): Promise<void> {
-  return command(core, id, { type: "resumed" });
+export function resumeAutomation(core: Core, id: string, by: Commander = "a person"): Promise<void> {
+  return command(core, id, { type: "resumed", by });
 }
 
 /** No earlier address outlives `graceMs`, so rotating without grace shuts them all. */

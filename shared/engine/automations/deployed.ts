@@ -33,8 +33,8 @@ export async function applyDeployed(core: Core, inputs: Map<string, unknown>): P
 
   for (const [id, input] of inputs) {
     await applyAutomation(core, id, input);
-    if (retired.includes(id) && (await stateOf(id)) === "paused") await resumeAutomation(core, id);
+    if (retired.includes(id) && (await stateOf(id)) === "paused") await resumeAutomation(core, id, "a deployment");
   }
-  for (const id of leaving) await pauseAutomation(core, id);
+  for (const id of leaving) await pauseAutomation(core, id, "a deployment");
   await note({ listed: [...inputs.keys()], retired: retiring.filter((id) => !inputs.has(id)) });
 }

@@ -77,21 +77,35 @@ export class FileClaims {
 export async function markFiles(session: Session, from: number): Promise<void> {
   const { run } = session;
   const { host } = session.parts;
-  const own = { chain: run.chain, retryNumber: run.retryNumber, order: run.order };
-  // Only a plan that is saved may claim its files.
-  await session.commit();
   for (let page = from; page < run.pages; page++) {
     if (page > from && session.outOfTime) return;
     const { items } = await readSheet(host, run, await readPage(host, run, page));
     const keys = items.flatMap(({ file, absent }) => (file && !absent ? [keyOf(run, file)] : []));
-    const stored = await fileMarks.getMany(host, keys);
-    await sideBySide([...keys.entries()], ([index, key]) =>
-      fileMarks.update(host, key, (mark) => (mark && keeps(mark, run) ? undefined : own), stored[index]),
-    );
+    await markPage(session, page, keys);
     session.advancePlan({ phase: "mark", page: page + 1 });
   }
   await session.turnTo(0);
   session.advancePlan(undefined);
+}
+
+/**
+ * The run is saved between reading a mark and writing it. Only a saved plan may claim its files, and a worker that has
+ * lost its lease must not take them from a later run.
+ */
+async function markPage(session: Session, page: number, keys: Key[]): Promise<void> {
+  const { run } = session;
+  const { host } = session.parts;
+  const own = { chain: run.chain, retryNumber: run.retryNumber, order: run.order };
+  for (;;) {
+    const stored = await fileMarks.getMany(host, keys);
+    session.advancePlan({ phase: "mark", page });
+    await session.commit();
+    const marked = await sideBySide([...keys.entries()], async ([index, key]) => {
+      const mark = stored[index] ?? null;
+      return (mark?.value && keeps(mark.value, run)) || (await fileMarks.save(host, key, own, mark)).written;
+    });
+    if (marked.every(Boolean)) return;
+  }
 }
 
 function keeps(mark: NonNullable<FileMark>, run: Run): boolean {

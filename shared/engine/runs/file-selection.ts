@@ -1,14 +1,14 @@
 import type { CallContext } from "../../calls/context.ts";
-import { isTrue } from "../../definition/expression.ts";
-import { CLOCK } from "../../definition/scope.ts";
+import { type Discards, withDiscard } from "../../rules/discards.ts";
 import type { PlanItem } from "../../rules/sheet.ts";
 import { type FileSource, openSource } from "../../triggers/files/source.ts";
-import { Failure, orFailure } from "../../values/failure.ts";
+import { Failure } from "../../values/failure.ts";
 import type { SourceFile } from "../../values/file.ts";
 import type { Masker } from "../../values/masker.ts";
 import { callContext, shownError } from "../calls.ts";
-import { itemScope, triggerScope } from "../scopes.ts";
+import { triggerScope } from "../scopes.ts";
 import { FileClaims } from "./file-claims.ts";
+import { passesFilter } from "./filter.ts";
 import { PAGE_ITEMS } from "./pages.ts";
 import type { Run } from "./record.ts";
 import type { SessionParts } from "./session.ts";
@@ -23,21 +23,9 @@ export interface SelectedPage {
   after: string | undefined;
 }
 
-export async function passesFilter(
-  { host, version, secrets }: Parts,
-  item: PlanItem,
-  time: number,
-): Promise<boolean | Failure> {
-  const { filter } = version.definition;
-  return (
-    filter === undefined || orFailure(() => isTrue(filter, { ...itemScope(item, time), secrets, [CLOCK]: host.clock }))
-  );
-}
-
 /** Which of a source's files belong in one run's plan. */
 export class FileSelection {
-  /** Whether the filter has left any file out. */
-  discarded = false;
+  discards: Discards | undefined;
   private opened: { claims: FileClaims; calls: CallContext; source?: Promise<FileSource> } | undefined;
 
   constructor(
@@ -84,7 +72,7 @@ export class FileSelection {
   async admit(file: SourceFile): Promise<PlanItem | null> {
     const passes = await passesFilter(this.parts, { file }, this.run.time);
     if (passes instanceof Failure) return { file, problem: shownError(passes, this.masker) };
-    this.discarded ||= !passes;
+    if (!passes) this.discards = withDiscard(this.discards, file);
     return passes ? { file } : null;
   }
 

@@ -5,11 +5,13 @@ import { changesStanding } from "../automations/standing.ts";
 import { type Run, runId } from "./record.ts";
 import type { Session } from "./session.ts";
 
+type Ending = Verdict | "filtered" | "canceled";
+
 /** Why a session ends: the run is over, or goes on at a time. No time means at once. */
-export type Stop = { status: Verdict | "filtered" } | { wakeAt: number | undefined };
+export type Stop = { status: Ending } | { wakeAt: number | undefined };
 
 /** Puts the outcome on the run, with all that follows from it. */
-export async function finish(session: Session, status: Verdict | "filtered"): Promise<void> {
+export async function finish(session: Session, status: Ending): Promise<void> {
   const { run } = session;
   const { host, version } = session.parts;
   const automation = await session.refresh();

@@ -4,27 +4,36 @@ import { countsOf, tallySheet } from "../../rules/tally.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
 import { changesStanding } from "../automations/standing.ts";
 import { shownError } from "../calls.ts";
-import { mayList, nextAskTime } from "../triggers/listing-turns.ts";
+import { markKeyOf } from "../marks.ts";
+import { askTurn, nextAskTime } from "../triggers/listing-turns.ts";
 import { carryPages } from "./carrying.ts";
 import { markFiles } from "./file-claims.ts";
-import { FileSelection, passesFilter } from "./file-selection.ts";
+import { FileSelection } from "./file-selection.ts";
+import { passesFilter } from "./filter.ts";
 import type { Stop } from "./finish.ts";
 import { ItemContext } from "./item-context.ts";
+import { labelOf } from "./label.ts";
 import type { Planning } from "./record.ts";
 import type { Session } from "./session.ts";
-import { labelOf } from "./start.ts";
 
 /** Completes the run's plan. Null once it is whole, with its first page in hand. */
 export async function plan(session: Session): Promise<Stop | null> {
   const { run, parts } = session;
   if (!run.planning) return null;
+  await markKeyOf(parts.host, run);
+  run.unmarked = undefined;
   if (run.error) return withoutPlan(session, "failure");
   const lists = run.source.type === "listing" || run.source.type === "named";
-  if (lists && !(await mayList(parts.host, run))) return { wakeAt: nextAskTime(run.createdAt, parts.host.clock.now()) };
+  const turn = lists ? await askTurn(parts.host, run) : "granted";
+  if (turn === "busy") return { wakeAt: nextAskTime(run.createdAt, parts.host.clock.now()) };
+  if (turn === "forfeited") {
+    run.earnsDrop = undefined;
+    return withoutPlan(session, "canceled");
+  }
 
   const selection = new FileSelection(parts, run);
   while (run.planning) {
-    if (session.outOfTime) return { wakeAt: undefined };
+    if (session.outOfTime || session.interrupted) return { wakeAt: undefined };
     const { planning } = run;
     if (planning.phase === "admit") return admit(session);
     const failure = await orFailure(() => continuePhase(session, planning, selection));
@@ -49,11 +58,12 @@ async function continuePhase(
   }
 }
 
-/** A held run starts on the current definition, so its label and rows are worked out again here. */
+/** A held run starts on the current definition, so its rows and label are worked out again here, as is a missing one. */
 async function admit(session: Session): Promise<Stop | null> {
   const { run, sheet, parts } = session;
   const item = sheet.items[0] as PlanItem;
-  if (run.holds) run.label = await labelOf(parts.host, { version: parts.version, time: run.time }, item);
+  if (run.holds || run.label === undefined)
+    run.label = await labelOf(parts.host.clock, { ...parts, time: run.time }, item);
   const passes = await passesFilter(parts, item, run.time);
   if (passes instanceof Failure) run.error = shownError(passes, new ItemContext(session, 0).calls.masker);
   if (passes !== true) return withoutPlan(session, passes ? "failure" : "filtered");
@@ -70,7 +80,11 @@ async function listPages(session: Session, from: string | undefined, selection: 
   )) {
     if (items.length > 0) await session.addPage({ ...emptySheet(), items });
     session.advancePlan(after === undefined ? { phase: "mark", page: 0 } : { phase: "list", after });
-    if (after !== undefined && session.outOfTime) return;
+    if (after === undefined) break;
+    if (session.outOfTime || (await session.isPaused())) {
+      session.interrupted = true;
+      return;
+    }
   }
   const answered = { type: "trigger_answered", found: "work" } as const;
   if (changesStanding(session.automation, answered)) session.report("listed", answered);
@@ -87,7 +101,7 @@ function failListing(session: Session, failure: Failure, selection: FileSelectio
   return withoutPlan(session, "failure");
 }
 
-function withoutPlan({ run }: Session, status: "failure" | "filtered"): Stop {
+function withoutPlan({ run }: Session, status: "failure" | "filtered" | "canceled"): Stop {
   run.tally = {};
   return { status };
 }

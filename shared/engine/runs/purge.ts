@@ -1,4 +1,5 @@
 import type { Budget, Core } from "../host.ts";
+import { markKeyOf } from "../marks.ts";
 import type { Stored } from "../records.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { blobPrefix, pageKey } from "./pages.ts";
@@ -18,6 +19,7 @@ export async function expireRun(core: Core, stored: Stored<Run>): Promise<void> 
       previous && originOf(previous) === originOf(run) ? { ...previous, expired: true } : undefined,
     );
   }
+  await markKeyOf(core, run);
   await eraseRun(core, marked);
 }
 

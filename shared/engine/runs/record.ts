@@ -96,6 +96,8 @@ export interface Run extends Owned {
   /** The firing that it speaks for. One that is taken up after a crash may start a second run that does. */
   firing?: string;
   trial?: true;
+  /** The reading that polled its key, until the key is known to have its mark. */
+  unmarked?: number;
   /** The steps that have earned their point. */
   pointed?: string[];
   foundDone?: true;
@@ -140,7 +142,8 @@ function timesOf(run: Run, retentionMs: number): Pick<Placement, "wakeAt" | "exp
   if (run.needsPerson) return {};
   // A chain that is one row leaves by the table's own expiry, which is free. Any other is woken to clear up.
   const end = run.finishedAt + retentionMs;
-  return run.retryNumber === 0 && !hasMoreThanItsRow(run) ? { expiresAt: end } : { wakeAt: end };
+  const isOneRow = run.retryNumber === 0 && !hasMoreThanItsRow(run) && run.unmarked === undefined;
+  return isOneRow ? { expiresAt: end } : { wakeAt: end };
 }
 
 export function hasMoreThanItsRow({ pages, page, unreleased }: Run): boolean {

@@ -1,5 +1,5 @@
 import { ancestorsOf } from "../../definition/needs.ts";
-import { Refusal } from "../../values/refusal.ts";
+import { invalidField } from "../../values/refusal.ts";
 import type { Automation } from "../automations/record.ts";
 import { currentVersion, loadVersion, type Version } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
@@ -44,6 +44,8 @@ function stepsFrom({ definition: { steps } }: Version, from: string | undefined)
   if (from === undefined) return [];
   const ids = steps.filter((step) => step.id === from || ancestorsOf(steps, step).has(from)).map(({ id }) => id);
   if (ids.length > 0) return ids;
-  const message = `must be one of the steps ${steps.map(({ id }) => id).join(", ")}, not ${JSON.stringify(from)}`;
-  throw new Refusal("invalid", `from ${message}`, [{ path: "from", message }]);
+  throw invalidField(
+    "from",
+    `must be one of the steps ${steps.map(({ id }) => id).join(", ")}, not ${JSON.stringify(from)}`,
+  );
 }

@@ -1,19 +1,16 @@
-import { evaluate } from "../../definition/expression.ts";
-import { CLOCK } from "../../definition/scope.ts";
 import type { PlanItem } from "../../rules/sheet.ts";
 import { digest } from "../../values/digest.ts";
-import { type ErrorInfo, Failure, orFailure } from "../../values/failure.ts";
-import { type Json, stringifyJson, toText } from "../../values/json.ts";
+import type { ErrorInfo } from "../../values/failure.ts";
+import { type Json, stringifyJson } from "../../values/json.ts";
 import { Masker } from "../../values/masker.ts";
 import type { Automation } from "../automations/record.ts";
 import type { Version } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
-import { itemScope, learnItem, secretsOf, triggerScope } from "../scopes.ts";
+import { secretsIfReadable } from "../scopes.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { createRun, newRun } from "./create.ts";
+import { labelOf } from "./label.ts";
 import { type Run, runId } from "./record.ts";
-
-const MAX_LABEL = 200;
 
 /** What the runs of one webhook request, poll or other firing have in common. */
 export interface Occasion {
@@ -33,6 +30,8 @@ export interface Arrival {
   trigger?: Record<string, Json>;
   /** Set if the same item may arrive again. */
   chain?: string | undefined;
+  /** Set on a polled key: the reading that found it. */
+  pass?: number;
   /** Why the item yielded no key. Its run fails for that reason. */
   keyless?: ErrorInfo;
 }
@@ -50,19 +49,19 @@ export function keyedChain({ life }: Automation, expression: string | undefined,
 
 /** One run for each arrival, listed in their order. */
 export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Arrival[]): Promise<Started[]> {
+  const secrets = await secretsIfReadable(core, occasion.version);
+  const hidden = Object.values(secrets ?? {});
   const drafts: { run: Run; item: PlanItem }[] = [];
-  for (const { item, shown, trigger, chain, keyless } of arrivals) {
-    const planned = {
-      value: stringifyJson(item),
-      shown: shown === undefined || shown === item ? undefined : stringifyJson(shown),
-      trigger: trigger && stringifyJson(trigger),
-    };
-    const label = await labelOf(core, occasion, planned);
+  for (const arrival of arrivals) {
+    const { chain, keyless, pass } = arrival;
+    const planned = planItem(arrival, hidden, occasion.automation.token);
+    const label = await labelOf(core.clock, { ...occasion, secrets }, planned);
     const fields = { source: { type: "item" }, planning: { phase: "admit" }, time: occasion.time } as const;
     const run = newRun(core, occasion.automation, {
       ...fields,
       chain,
       label,
+      unmarked: pass,
       ...(keyless && { error: keyless, keyless: true }),
     });
     drafts.push({ run, item: planned });
@@ -81,18 +80,15 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
   return [...started, ...(await sideBySide(drafts.slice(started.length), create))];
 }
 
-/** A label is a convenience: one that cannot be worked out is left off, and never costs an event. */
-export async function labelOf(
-  core: Core,
-  { version, time }: Pick<Occasion, "version" | "time">,
-  item?: PlanItem,
-): Promise<string | undefined> {
-  const { label } = version.definition;
-  if (label === undefined) return undefined;
-  const scope = item ? itemScope(item, time) : { trigger: triggerScope(time) };
-  const value = await orFailure(() => evaluate(label, { ...scope, [CLOCK]: core.clock }));
-  if (value === undefined || value === null || value instanceof Failure) return undefined;
-  const masker = new Masker(Object.values(await secretsOf(core, version)));
-  if (item) learnItem(masker, item, scope);
-  return masker.text(toText(value)).slice(0, MAX_LABEL);
+/** Masked now, because by the time an item is shown a secret or the webhook's token may have been replaced. */
+function planItem({ item, shown, trigger }: Arrival, secrets: string[], token: string): PlanItem {
+  const value = stringifyJson(item);
+  // Fields that are hidden by their name alone need no second copy.
+  const holdsSecret = value.includes(token) || (secrets.length > 0 && new Masker(secrets).text(value) !== value);
+  const masked = shown ?? (holdsSecret ? new Masker([...secrets, token]).json(item) : item);
+  return {
+    value,
+    shown: masked === item ? undefined : stringifyJson(masked),
+    trigger: trigger && stringifyJson(trigger),
+  };
 }

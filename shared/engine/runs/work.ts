@@ -16,7 +16,7 @@ import { plan } from "./planning.ts";
 import { type Run, runId, runs } from "./record.ts";
 import { Session } from "./session.ts";
 
-export function stepsOf({ source }: Run, { definition }: Version): Step[] {
+function stepsOf({ source }: Run, { definition }: Version): Step[] {
   return source.type === "notice" ? noticeSteps(definition) : definition.steps;
 }
 

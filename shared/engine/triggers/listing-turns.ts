@@ -16,15 +16,17 @@ export async function unfinishedListings(core: Core, state: TriggerState | undef
 }
 
 /** One listing at a time: a run may list once the trigger and every other run have done so. It keeps its turn. */
-export async function mayList(host: Host, run: Run): Promise<boolean> {
+export async function askTurn(host: Host, run: Run): Promise<"granted" | "busy" | "forfeited"> {
   const [key, own] = [triggerKey(run.life), runKey(run)];
   const isOwn = ({ partition, sort }: Key): boolean => partition === own.partition && sort === own.sort;
   for (let stored = await triggers.get(host, key); ; ) {
     const state = stored?.value;
-    if (state?.listings?.some(isOwn)) return true;
-    if (state?.lease && host.leases.isLive(state.lease)) return false;
+    if (state?.listings?.some(isOwn)) return "granted";
+    // The trigger gives its run a turn with its first files. If it was replaced before it stored the run, they are stale.
+    if (run.source.type === "listing" && run.retryNumber === 0) return "forfeited";
+    if (state?.lease && host.leases.isLive(state.lease)) return "busy";
     const others = await unfinishedListings(host, state);
-    if (others.some(({ planning }) => planning)) return false;
+    if (others.some(({ planning }) => planning)) return "busy";
 
     const listings = [...others.map(runKey), own];
     const saved = await triggers.save(
@@ -33,7 +35,7 @@ export async function mayList(host: Host, run: Run): Promise<boolean> {
       { automation: run.automation, life: run.life, ...state, listings },
       stored,
     );
-    if (saved.written) return true;
+    if (saved.written) return "granted";
     stored = saved.current;
   }
 }

@@ -1,10 +1,12 @@
+import { hasNewDiscard } from "../../rules/discards.ts";
 import { isPenalised } from "../../rules/penalty.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
 import { shownError } from "../calls.ts";
 import { createRun, newRun } from "../runs/create.ts";
 import { FileSelection, type SelectedPage } from "../runs/file-selection.ts";
+import { labelOf } from "../runs/label.ts";
 import { runId, runKey } from "../runs/record.ts";
-import { keyedChain, labelOf } from "../runs/start.ts";
+import { keyedChain } from "../runs/start.ts";
 import { secretsOf } from "../scopes.ts";
 import type { Fire } from "./kind.ts";
 import { nextAskTime, unfinishedListings } from "./listing-turns.ts";
@@ -19,15 +21,17 @@ export const fireListing: Fire<"files"> = async (_, context) => {
     return { runIds: [], changes: { firing: { ...firing, continueAt: nextAskTime(firing.time, host.clock.now()) } } };
   }
 
+  const secrets = await secretsOf(host, version);
   const run = newRun(host, automation, {
     chain: keyedChain(automation, undefined, firing.id),
     source: { type: "listing" },
     planning: { phase: "list" },
     time: firing.time,
-    label: await labelOf(host, context),
+    label: await labelOf(host.clock, { ...context, secrets }),
     definition: version.digest,
   });
-  const selection = new FileSelection({ host, budget, version, secrets: await secretsOf(host, version) }, run);
+  const selection = new FileSelection({ host, budget, version, secrets }, run);
+  selection.discards = firing.discards;
   const page = await orFailure(() => firstPage(selection, firing.after));
   if (page instanceof Failure) {
     const error = shownError(page, selection.masker);
@@ -37,15 +41,17 @@ export const fireListing: Fire<"files"> = async (_, context) => {
   }
 
   const { items, after } = page;
+  const { discards } = selection;
   if (items.length === 0) {
-    const found = selection.discarded ? "discarded" : firing.found;
-    if (after !== undefined) return { runIds: [], changes: { firing: { ...firing, after, found } } };
-    return { runIds: [], occurrence: { type: "trigger_answered", found: found ?? "nothing" } };
+    if (after !== undefined) return { runIds: [], changes: { firing: { ...firing, after, discards } } };
+    const found = hasNewDiscard(discards, context.state.discards) ? "discarded" : "nothing";
+    return { runIds: [], occurrence: { type: "trigger_answered", found }, changes: { discards } };
   }
   await context.holdOn({ listings: [...unfinished.map(runKey), runKey(run)] });
   run.planning = after === undefined ? { phase: "mark", page: 0 } : { phase: "list", after };
   await createRun(host, { ...run, earnsDrop: context.earnsDrop || undefined }, items, version.definition.steps);
-  return { runIds: [runId(run)], occurrence: { type: "trigger_answered", found: "work" } };
+  const changes = after === undefined ? { discards } : {};
+  return { runIds: [runId(run)], occurrence: { type: "trigger_answered", found: "work" }, changes };
 };
 
 async function firstPage(selection: FileSelection, after: string | undefined): Promise<SelectedPage> {

@@ -20,6 +20,8 @@ export interface PollPosition {
   body?: { hash: string; changes: number };
   /** The source has given a web page, and no data so far. */
   webPage?: true;
+  /** The source has answered this request with a list. */
+  gaveList?: true;
   reading?: Reading;
 }
 

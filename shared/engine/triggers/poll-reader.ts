@@ -1,5 +1,6 @@
 import type { CallContext } from "../../calls/context.ts";
 import type { TriggerOf } from "../../definition/definition.ts";
+import { reads } from "../../definition/references.ts";
 import { excerpt } from "../../http/status.ts";
 import { laterCursor, notPastPresent } from "../../rules/cursor.ts";
 import { extendTrail } from "../../rules/paging.ts";
@@ -7,11 +8,13 @@ import { type JsonText, readJsonText } from "../../rules/sheet.ts";
 import { type NextPage, type Page, readPage } from "../../triggers/poll/page.ts";
 import { Failure } from "../../values/failure.ts";
 import { canonicalJson, type Json, stringifyJson } from "../../values/json.ts";
+import { ownedBy, ownerOf } from "../automations/record.ts";
 import { shownError } from "../calls.ts";
 import { type Arrival, keyedChain, startItemRuns } from "../runs/start.ts";
 import type { FiringContext } from "./kind.ts";
 import { KnownKeys } from "./known-keys.ts";
 import { newReading, type PollPosition, positionFor, type Reading, takesBaseline } from "./poll-position.ts";
+import { mayContinue } from "./settle.ts";
 
 /** Items stored between two looks at the time. */
 const CHUNK = 200;
@@ -32,11 +35,11 @@ export class PollReader {
     private readonly calls: CallContext,
   ) {
     this.position = positionFor(trigger, context.version, context.state.position);
-    this.foundWork = context.firing.found === "work";
+    this.foundWork = context.firing.foundWork ?? false;
     this.known = new KnownKeys(context.host, context.automation.life);
   }
 
-  /** False if time ran out first. */
+  /** False if time ran out first, or the automation was paused or stopped. */
   async read(): Promise<boolean> {
     const { host, firing, budget } = this.context;
     for (;;) {
@@ -62,8 +65,14 @@ export class PollReader {
         // A reading that an earlier poll began has not seen what arrived since.
         if (reading.firing === firing.id) return true;
       }
-      if (budget.isSpent()) return false;
+      if (budget.isSpent() || !(await this.mayGoOn())) return false;
     }
+  }
+
+  private async mayGoOn(): Promise<boolean> {
+    const { host, automation, firing } = this.context;
+    const latest = await ownerOf(host, ownedBy(automation));
+    return latest !== null && mayContinue(firing, latest);
   }
 
   private placeOf({ next }: Reading): Parameters<typeof readPage>[1] {
@@ -79,15 +88,19 @@ export class PollReader {
 
   private async conclude({ cursor, etag, startedAt }: Reading): Promise<void> {
     await this.known.remember();
-    const { position } = this;
+    const { position, trigger } = this;
     const kept =
-      cursor === undefined ? position.cursor : stringifyJson(notPastPresent(readJsonText(cursor), startedAt));
+      cursor === undefined
+        ? position.cursor
+        : stringifyJson(notPastPresent(readJsonText(cursor), startedAt, trigger.cursor));
+    // An ETag speaks only for the question that it answered.
+    const asksAnew = kept !== position.cursor && reads(trigger.request, "cursor", "template");
     this.position = {
       ...position,
       stage: "following",
       pass: position.pass + 1,
       cursor: kept,
-      etag,
+      etag: asksAnew ? undefined : etag,
       reading: undefined,
     };
   }
@@ -98,6 +111,7 @@ export class PollReader {
     this.tellPageFromData(page);
     if (page.keyedByChange && only && !page.next && !reading.next)
       return this.storeChange(only.item, only.key as string);
+    if (page.isList) this.position = { ...this.position, gaveList: true };
     const arrivals = page.items.map((entry) => this.arrivalOf(entry));
     const ids = arrivals.map(({ chain }) => chain);
     const { unknown, news } = await this.known.sort(ids, this.position.pass);
@@ -109,7 +123,7 @@ export class PollReader {
     for (let from = 0; from < fresh.length; from += CHUNK) {
       if (from > 0 && this.context.budget.isSpent()) return null;
       const chunk = fresh.slice(from, from + CHUNK);
-      await this.start(chunk);
+      await this.start(chunk.map((arrival) => ({ ...arrival, pass: this.position.pass })));
       await this.known.mark(
         chunk.map(({ chain }) => chain),
         this.position.pass,
@@ -133,8 +147,12 @@ export class PollReader {
 
   /** The count is in the key, so that a body which changes back is a change too. */
   private async storeChange(item: Json, hash: string): Promise<{ ids: string[]; news: boolean }> {
-    const gaveLists = this.position.stage === "following" && !this.position.body;
-    if (gaveLists && typeof item === "string" && this.trigger.format === undefined) {
+    if (
+      this.position.gaveList &&
+      !this.position.body &&
+      typeof item === "string" &&
+      this.trigger.format === undefined
+    ) {
       const message = "The source gave a list before, and now plain text (if that is the item, set format: text)";
       throw new Failure("invalid", message + excerpt(item, this.calls.masker));
     }

@@ -17,7 +17,7 @@ export const firePoll: Fire<"poll"> = async (trigger, context) => {
     runIds,
     changes: {
       position: reader.position,
-      firing: { ...firing, continueAt, found: reader.foundWork ? "work" : undefined },
+      firing: { ...firing, continueAt, foundWork: reader.foundWork || undefined },
     },
   });
 
@@ -33,7 +33,9 @@ export const firePoll: Fire<"poll"> = async (trigger, context) => {
     // the page's token may be what failed, and a page that keeps failing must not hide the ones before it.
     const position = error.kind === "rate_limited" ? reader.position : { ...reader.position, reading: undefined };
     const penalised = isPenalised(error.kind, version.definition.penalty.on);
-    const notBefore = host.clock.now() + requestedWait(thrown);
+    const wait = requestedWait(thrown);
+    const under = { definition: version.digest, epoch: automation.standing.epoch };
+    const notBefore = wait > 0 ? { time: host.clock.now() + wait, ...under } : undefined;
     return { runIds, occurrence: { type: "trigger_failed", error, penalised }, changes: { position, notBefore } };
   }
 };

@@ -1,6 +1,7 @@
 import type { Lease } from "../../ports/leases.ts";
 import type { Tick } from "../../ports/scheduler.ts";
 import type { Key } from "../../ports/table.ts";
+import type { Discards } from "../../rules/discards.ts";
 import { type Firings, nextFireTime, nextTrialTime } from "../../rules/firing.ts";
 import { type Automation, type Owned, ownedBy } from "../automations/record.ts";
 import type { Report } from "../automations/standing.ts";
@@ -18,15 +19,17 @@ export interface Firing {
   continueAt?: number;
   /** The last path of a listing that has selected nothing so far. */
   after?: string;
-  found?: "discarded" | "work";
+  discards?: Discards;
+  /** A poll has found something so far. */
+  foundWork?: true;
 }
 
 /** Apart from the automation's record, which every run reads and no healthy poll should write. */
 export interface TriggerState extends Owned {
   lastFiredAt?: number;
   lastTrialAt?: number;
-  /** The source asked not to be called before this. */
-  notBefore?: number;
+  /** The source asked not to be called before `time`. An edit or a resume overrules it. */
+  notBefore?: { time: number; definition: string; epoch: number };
   firing?: Firing;
   lease?: Lease;
   owes?: Report[];
@@ -36,6 +39,8 @@ export interface TriggerState extends Owned {
   /** `wakeAt` only watches over a schedule. */
   watching?: true;
   position?: PollPosition;
+  /** Of the last whole listing. */
+  discards?: Discards;
   /** Runs that list files, and may not have finished. */
   listings?: Key[];
 }
@@ -52,10 +57,11 @@ export function nextTimes(
   state: TriggerState | undefined,
 ): { fireAt: number | null; trialAt: number | null } {
   const { standing, triggerSince } = automation;
+  const asked = state?.notBefore;
   const firings: Firings = {
     triggerSince,
     lastFiredAt: state?.lastFiredAt ?? null,
-    notBefore: state?.notBefore ?? null,
+    notBefore: asked?.definition === automation.definition && asked.epoch === standing.epoch ? asked.time : null,
   };
   return {
     fireAt: nextFireTime(definition.trigger, standing, firings),

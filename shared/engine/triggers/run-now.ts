@@ -1,12 +1,15 @@
+import { posix } from "node:path";
 import { asksSource } from "../../rules/firing.ts";
 import type { Json } from "../../values/json.ts";
-import { Refusal } from "../../values/refusal.ts";
+import { invalidField, Refusal } from "../../values/refusal.ts";
 import { type Automation, ownedBy, requireAutomation } from "../automations/record.ts";
 import { currentVersion, type Version } from "../automations/versions.ts";
 import type { Budget, Host } from "../host.ts";
 import { createRun, newRun } from "../runs/create.ts";
+import { labelOf } from "../runs/label.ts";
 import { runId } from "../runs/record.ts";
-import { labelOf, startItemRuns } from "../runs/start.ts";
+import { startItemRuns } from "../runs/start.ts";
+import { secretsOf } from "../scopes.ts";
 import { fire } from "./fire.ts";
 import { triggerKey, triggers } from "./record.ts";
 import { settle } from "./settle.ts";
@@ -24,24 +27,23 @@ export async function runNow(
   const version = await currentVersion(host, automation);
   const { trigger } = version.definition;
   const occasion = { automation, version, time: host.clock.now(), earnsDrop: true };
-  const refuse = (path: string, message: string): Refusal =>
-    new Refusal("invalid", `${path} ${message}`, [{ path, message }]);
 
   if ("from" in trigger && item !== undefined)
-    throw refuse("item", `does not go with a ${trigger.type} trigger: name files instead`);
+    throw invalidField("item", `does not go with a ${trigger.type} trigger: name files instead`);
   if (files) {
-    const paths = [...new Set(files)];
+    const paths = [...new Set(files.map(posix.normalize))];
     if (!("from" in trigger))
-      throw refuse("files", `needs a files or file-event trigger, and ${id} has a ${trigger.type} trigger`);
+      throw invalidField("files", `needs a files or file-event trigger, and ${id} has a ${trigger.type} trigger`);
     if (paths.length === 0 || paths.length > MAX_NAMED.files || Buffer.byteLength(paths.join()) > MAX_NAMED.bytes) {
-      throw refuse("files", "must name 1 to 1,000 files, in at most 100 kB");
+      throw invalidField("files", "must name 1 to 1,000 files, in at most 100 kB");
     }
     const fields = { source: { type: "named", paths }, planning: { phase: "list" }, time: occasion.time } as const;
-    const run = newRun(host, automation, { ...fields, label: await labelOf(host, occasion), earnsDrop: true });
+    const label = await labelOf(host.clock, { ...occasion, secrets: await secretsOf(host, version) });
+    const run = newRun(host, automation, { ...fields, label, earnsDrop: true });
     return [runId(await createRun(host, run, [], []))];
   }
   if (trigger.type === "file-event")
-    throw refuse("files", "must name the files, since a file-event trigger makes no listing");
+    throw invalidField("files", "must name the files, since a file-event trigger makes no listing");
   if (item === undefined && asksSource(trigger)) return askSource(host, automation, version, budget);
   return (await startItemRuns(host, occasion, [{ item: item === undefined ? {} : item }])).map((started) => started.id);
 }

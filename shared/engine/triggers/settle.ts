@@ -1,4 +1,4 @@
-import { intervalOf } from "../../rules/firing.ts";
+import { intervalOf, isTickOf } from "../../rules/firing.ts";
 import { HOUR } from "../../values/duration.ts";
 import { type Automation, ownerOf } from "../automations/record.ts";
 import { changeStanding } from "../automations/standing.ts";
@@ -68,11 +68,7 @@ function timingOf(automation: Automation, version: Version, state: TriggerState,
     return { armed: undefined, wakeAt: fireAt ?? trialAt ?? undefined, watching: undefined };
   if (fireAt <= now) return { armed, wakeAt: 0, watching: undefined };
 
-  const inStep =
-    typeof armed === "object" &&
-    armed.everyMs === everyMs &&
-    fireAt >= armed.startAt &&
-    (fireAt - armed.startAt) % everyMs === 0;
+  const inStep = typeof armed === "object" && armed.everyMs === everyMs && isTickOf(armed, fireAt);
   const earliest = fireAt + GRACE_MS;
   const latest = earliest + Math.min(WATCHED_TICKS * everyMs, MAX_WATCH_MS);
   // A new schedule has yet to show that it ticks.

@@ -56,7 +56,9 @@ function dueClaim(
     return { lastTrialAt: now, lastFiredAt: now, firing: { id, time: now, trial: true } };
   }
   if (fireAt === null || fireAt > now) return null;
-  const time = firingTime(fireAt, intervalOf(trigger, automation.standing.points), now);
+  const series = state.armed === "unknown" ? undefined : state.armed;
+  const by = intervalOf(trigger, automation.standing.points) === null ? "cron" : series;
+  const time = firingTime(fireAt, by, host.settings.tickSlackMs, now);
   // No tick came in time, so the schedule may be gone.
   return { lastFiredAt: time, firing: { id, time }, ...(time !== fireAt && state.armed && { armed: "unknown" }) };
 }

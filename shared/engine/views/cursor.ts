@@ -1,4 +1,4 @@
-import { Refusal } from "../../values/refusal.ts";
+import { invalidField } from "../../values/refusal.ts";
 
 /** Opaque to callers, so that what it holds can change. */
 export function toCursor(position: string): string {
@@ -10,8 +10,7 @@ export function fromCursor(cursor: string | undefined, form = /^[\x21-\x7e]{1,20
   const text = Buffer.from(cursor, "base64url").toString();
   const position = text.slice("after ".length);
   if (text.startsWith("after ") && form.test(position)) return position;
-  const message = "must be the `next` of an earlier answer from this list";
-  throw new Refusal("invalid", `cursor ${message}`, [{ path: "cursor", message }]);
+  throw invalidField("cursor", "must be the `next` of an earlier answer from this list");
 }
 
 /** Takes one more entry than `limit`, which tells whether there is a next page. */

@@ -33,6 +33,7 @@ export interface Page {
   items: { item: Json; key: string | Failure }[];
   /** The whole body is the item and there is no `key`, so `key` is its hash. */
   keyedByChange: boolean;
+  isList?: boolean;
   /** The item is a web page, though the trigger does not ask for text. */
   webPage?: true;
   cursor: Json | undefined;
@@ -89,7 +90,8 @@ export async function readPage(
   const coversAll = !at.next && (!next || trigger.newestFirst);
   const etag = coversAll ? headerOf(headers, "etag") : undefined;
   const { webPage } = source;
-  return { items, keyedByChange, webPage, cursor: cursor === null || cursor === "" ? undefined : cursor, next, etag };
+  const kept = cursor === null || cursor === "" ? undefined : cursor;
+  return { items, keyedByChange, isList: list !== undefined, webPage, cursor: kept, next, etag };
 }
 
 async function fetchPage(

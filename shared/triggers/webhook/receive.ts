@@ -66,9 +66,7 @@ async function readBody({ headers, body }: Signed): Promise<Json> {
     const bytes = await decompress(body, headers["content-encoding"], MAX_WEBHOOK_BYTES);
     const contentType = headers["content-type"];
     // Unless told otherwise, `curl -d` labels JSON as a form. Amazon SNS and browsers label it as plain text.
-    const mayBeJson =
-      /^(text\/plain|application\/x-www-form)/i.test(contentType ?? "") && (bytes[0] === 0x7b || bytes[0] === 0x5b);
-    if (mayBeJson) {
+    if (/^(text\/plain|application\/x-www-form)/i.test(contentType ?? "")) {
       const { charset = "utf-8" } = parseContentType(contentType);
       const text = await decodeBody(bytes, `text/plain; charset=${charset}`);
       const json = typeof text === "string" ? await jsonOrText(text) : "";

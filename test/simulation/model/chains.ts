@@ -29,7 +29,8 @@ export function recordRun(ledger: Ledger, life: Life, row: Run, by: Invocation):
     checkIsNew(ledger, life, row, by);
     life.chains.push({ life, origin, isNotice: row.source.type === "notice", runs: [], operations: new Map() });
   }
-  const chain = life.chains.find((one) => one.origin === origin) as Chain;
+  // A write that is sent again can bring back the run of a deleted automation, as a second chain of that origin.
+  const chain = life.chains.findLast((one) => one.origin === origin) as Chain;
   const previous = chain.runs.at(-1);
   const continues = chain.runs.length === retryNumber && (!previous || (previous.row.retried && !previous.isGone));
   ledger.expect(continues || life.deletedAt, "a chain never forks", id);
@@ -94,7 +95,7 @@ export function checkRemoval(ledger: Ledger, run: SeenRun): void {
   run.isGone = true;
 }
 
-/** A webhook's key is forgotten with its chain. A polled key and a schedule's firing never start a second. */
+/** A polled key never starts a second. A webhook's key is forgotten with its chain, as is a firing that was cut off. */
 function checkIsNew(ledger: Ledger, life: Life, row: Run, by: Invocation): void {
   const { trigger } = life.subject.blueprint;
   const { firing } = ledger.activityOf(by);
@@ -103,8 +104,9 @@ function checkIsNew(ledger: Ledger, life: Life, row: Run, by: Invocation): void 
     const [first] = chain.runs as [SeenRun];
     if (chain.isNotice) return false;
     if (trigger.type === "poll") return first.row.label === row.label;
+    if (expiryOf(ledger, chain) <= ledger.timeline.now()) return false;
     if (trigger.type !== "webhook") return firing !== undefined && first.firing === firing;
-    return trigger.keyed && first.row.label === row.label && expiryOf(ledger, chain) > ledger.timeline.now();
+    return trigger.keyed && first.row.label === row.label;
   };
   ledger.expect(!life.chains.some(isTwin), "a key or a firing starts one run", `${row.label} in ${row.chain}`);
 }

@@ -38,6 +38,7 @@ export function setStage(seed: number, print?: (line: string) => void): Stage {
     retentionMs: random.chance(0.3) ? 3 * HOUR : 30 * DAY,
     maxCrashes: random.pick([2, 5]),
     standingFreshMs: random.pick([0, 0, 1000]),
+    tickSlackMs: 90_000,
   };
   const ledger = new Ledger(timeline, subjects, settings);
 
