@@ -2,7 +2,7 @@ import type { Definition, Step, Trigger } from "../../shared/definition/definiti
 import { needsOf } from "../../shared/definition/needs.ts";
 import { formatDuration } from "../../shared/values/duration.ts";
 import type { Course } from "./sample.ts";
-import { SOURCE, standInOf } from "./services.ts";
+import { destinationOf, SOURCE, standInOf, usesFile } from "./services.ts";
 
 export const NOTICES = "notices";
 
@@ -58,8 +58,9 @@ function policyOutline({ id, continueOnError, repeatable, retry, rate }: Step, c
 }
 
 /** What takes a file out of a listing stays what it is, since a retry plans by it. */
-function actionOutline({ action: { type } }: Step, index: number, isListing: boolean): object {
-  if (type === "set") return { set: true };
+function actionOutline(step: Step, index: number, isListing: boolean): object {
+  const { type } = step.action;
+  if (destinationOf(step) === undefined && !usesFile(step)) return { set: true };
   if (isListing && type === "delete") return { delete: {} };
   if (isListing && type === "move") return { move: { to: `s3://${standInOf(index)}/` } };
   return { http: { method: "POST", url: `https://${standInOf(index)}/` } };

@@ -50,9 +50,11 @@ function servicesOf({ trigger, steps }: Definition): Service[] {
   return source === undefined ? destinations : [{ standIn: SOURCE, step: null, host: hostOf(source) }, ...destinations];
 }
 
-function destinationOf({ action }: Step): string | undefined {
-  if (action.type === "set" || action.type === "delete") return undefined;
-  return action.type === "http" ? action.config.url : action.config.to;
+/** Undefined for an action that names no place to call, so a new action needs no entry here. */
+export function destinationOf({ action }: Step): string | undefined {
+  if (action.type === "http") return action.config.url;
+  // The config of `set` is data, in which a `to` means nothing.
+  return action.type !== "set" && "to" in action.config ? action.config.to : undefined;
 }
 
 const hostOf = (url: string): string | undefined => /^\w+:\/\/(?:[^@/]*@)?([\w.-]+)(?:[:/?]|$)/.exec(url)?.[1];

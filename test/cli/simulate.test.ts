@@ -47,6 +47,21 @@ describe("simulate", () => {
     expect(out).toContain("It recovers by itself. All 12 events are complete 10m after the outage.");
   });
 
+  it("tells in one line of trials that pass while a destination is still down", async () => {
+    const definition = { trigger: poll, retry: { after: "6h", times: 9 }, penalty: { autoResume: "1h" } };
+    const { timeline } = await report(definition, "--outage 1d --every 30m");
+    expect(timeline.map(({ text }) => text).filter((text) => /stops|trial/.test(text))).toEqual([
+      "It stops, at 20 points.",
+      expect.stringMatching(/^A trial passes and it stops again, \d+ times until \+2\dh.* only the source/),
+      "A trial passes. It is active again, at 15 points.",
+    ]);
+  });
+
+  it("does not take a `to` in a step's data for a destination", async () => {
+    const { err } = await simulate({ steps: [{ id: "mail", set: { to: "https://crm.example/" } }] }, "--outage 1h");
+    expect(err).toContain("calls nothing outside");
+  });
+
   it("calls nothing real, and needs no data", async () => {
     const remote = await Remote.start();
     const steps = [
