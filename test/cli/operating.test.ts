@@ -93,6 +93,32 @@ describe("runs", () => {
     expect((await mulligan("cancel", "a", waiting)).out).toBe(`Canceled ${waiting}.\n`);
   });
 
+  it.each([[[]], [["--wait"]], [["--json"]]])(
+    "are not started by a poll that fails, which is told (%j)",
+    async (flags) => {
+      const { mulligan, server, remote } = await setUpCommands();
+      remote.on("/orders", { json: [] }, 401, { json: [] });
+      await server.apply(
+        hook("a", { trigger: { type: "poll", every: "1h", request: { url: remote.url("/orders") } } }),
+      );
+      expect(await mulligan("run", "a", ...flags)).toMatchObject({
+        code: 1,
+        err: expect.stringMatching(/The trigger failed: .*401.*\(rejected\).*mulligan status a/s),
+      });
+      expect((await mulligan("run", "a", ...flags)).code).toBe(0);
+    },
+  );
+
+  it("are not blamed on a step's earlier error when a poll finds nothing", async () => {
+    const { mulligan, server, remote } = await setUpCommands();
+    remote.on("/orders", { json: [{ id: 1 }] });
+    remote.on("/crm", 503);
+    const trigger = { type: "poll", every: "1h", firstPoll: "run", request: { url: remote.url("/orders") } };
+    const a = await server.apply(hook("a", { trigger, steps: [server.step("crm", once)] }));
+    expect((await a.show()).lastError).toMatchObject({ step: "crm" });
+    expect(await mulligan("run", "a")).toMatchObject({ code: 0, err: expect.stringContaining("nothing new") });
+  });
+
   it("are followed, also behind a burst of more than a page", async () => {
     const { env, server, remote } = await setUpCommands();
     remote.on("/crm", 503, 200);
