@@ -49,9 +49,14 @@ async function overview({ out, err }: Context, client: Client, { json }: JsonOpt
     printStatus(out, client, found, now, false);
     out.line();
   }
-  out.line(
-    `${all.length - troubled.length} of ${counted(all.length, "automation")} active, with no points and no recent failure.`,
-  );
+  out.line(summaryText(troubled.length, all.length));
+}
+
+function summaryText(troubled: number, all: number): string {
+  if (all === 0) return "There are no automations.";
+  const automations = counted(all, "automation");
+  if (troubled === 0) return `Nothing needs attention: ${automations} active, with no points and no recent failure.`;
+  return `${troubled} of ${automations} ${troubled === 1 ? "needs" : "need"} attention.`;
 }
 
 async function statusOf(client: Client, automation: AutomationResource): Promise<Status> {

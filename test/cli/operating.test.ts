@@ -19,7 +19,7 @@ describe("status and list", () => {
     expect(out).toMatch(
       /Last error +step crm: .*503.*\(connection\)\n.*\nHeld +3 runs\n.*\nTo go on +mulligan resume orders\n/,
     );
-    expect(out).toContain("1 of 2 automations active");
+    expect(out).toContain("1 of 2 automations needs attention.");
     expect((await mulligan("list")).out).toMatch(/^orders +stopped +webhook +20 +3 +- +1h 30m ago: step crm/m);
     expect((await mulligan("status", "orders")).out).toContain(orders.webhookUrl);
     expect(JSON.parse((await mulligan("status", "orders", "--json", "--history", "2")).out)).toMatchObject({
@@ -38,9 +38,11 @@ describe("status and list", () => {
     const { mulligan, server, remote } = await setUpCommands();
     remote.on("/crm", 401, 200);
     const [run] = await (await server.apply(hook("a", { steps: [server.step("crm")] }))).deliver();
-    expect((await mulligan("status")).out).toMatch(new RegExp(`401.*mulligan show a ${run}.*0 of 1 automation`, "s"));
+    expect((await mulligan("status")).out).toMatch(
+      new RegExp(`401.*mulligan show a ${run}.*1 of 1 automation needs`, "s"),
+    );
     await mulligan("retry", "a", run);
-    expect((await mulligan("status")).out).toMatch(/^1 of 1 automation/);
+    expect((await mulligan("status")).out).toMatch(/^Nothing needs attention: 1 automation active/);
   });
 
   it("suggest commands that act on the same server", async () => {
