@@ -1,5 +1,6 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { SignatureV4 } from "@smithy/signature-v4";
+import { API_OUTPUT } from "../../infra/aws/api-output.ts";
 import { Problem } from "../problem.ts";
 import type { Target, TargetOptions } from "./target.ts";
 
@@ -31,12 +32,11 @@ async function apiUrl(client: CloudFormationClient, name: string): Promise<strin
       "Check its name, your AWS credentials, --region and --profile.",
     );
   });
-  // CDK puts the construct's path before an output's name, and a hash behind it.
-  const urls = (Stacks?.[0]?.Outputs ?? []).filter(({ OutputKey }) => OutputKey?.includes("ApiUrl"));
+  const urls = (Stacks?.[0]?.Outputs ?? []).filter(({ Description }) => Description === API_OUTPUT);
   const url = urls[0]?.OutputValue;
   if (!url)
     throw new Problem(
-      `The stack ${name} has no ApiUrl output.`,
+      `The stack ${name} has no output with Mulligan's address.`,
       "Is it a Mulligan stack, and has its deployment finished?",
     );
   if (urls.length > 1) {

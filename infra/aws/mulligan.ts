@@ -10,6 +10,7 @@ import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
 import { DEFAULT_SETTINGS } from "../../shared/engine/settings.ts";
+import { API_OUTPUT } from "./api-output.ts";
 import { checkProps } from "./check-props.ts";
 import { Definitions } from "./definitions.ts";
 import { watchBuckets } from "./file-events.ts";
@@ -111,7 +112,7 @@ export class Mulligan extends Construct {
     this.table = storage.table;
     this.alarmTopic = monitoring.topic;
     this.securityGroup = functions.securityGroup;
-    this.output("ApiUrl", this.url, "The address of the webhooks and the API");
+    this.output("ApiUrl", this.url, API_OUTPUT);
     this.output("AlarmTopic", this.alarmTopic.topicArn, "Where alarms go");
     this.output("Dashboard", monitoring.dashboard.dashboardName, "The CloudWatch dashboard");
     this.output("SecretsPath", config.secretsPath, "Where the secrets are in Parameter Store");
@@ -131,7 +132,7 @@ export class Mulligan extends Construct {
     return Stack.of(this).formatArn({ service: "lambda", resource: "function", resourceName, arnFormat });
   }
 
-  /** The CLI finds the API by the key, so it has no hash. */
+  /** The key has no hash, so that docs and scripts can name it. */
   private output(name: string, value: string, description: string): void {
     const path = this.node.path.slice(Stack.of(this).node.path.length);
     new CfnOutput(this, name, { key: `${path.replace(/[^A-Za-z0-9]/g, "")}${name}`, value, description });

@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { API_OUTPUT } from "../../infra/aws/api-output.ts";
 import { send } from "../support/client.ts";
 import { Remote } from "../support/remote.ts";
 import { command, launch, setUpCommands } from "./terminal.ts";
@@ -46,9 +47,11 @@ describe("a stack", () => {
   afterEach(() => vi.unstubAllEnvs());
 
   /** One loopback server plays CloudFormation and the API. */
-  async function setUpStack(key = "MulliganApiUrl") {
+  async function setUpStack(description = API_OUTPUT) {
     const remote = await Remote.start();
-    const outputs = `<Outputs><member><OutputKey>${key}</OutputKey><OutputValue>${remote.url()}</OutputValue></member></Outputs>`;
+    const theirs = `<member><OutputKey>ShopApiUrl</OutputKey><OutputValue>${remote.url("/shop")}</OutputValue></member>`;
+    const ours = `<member><OutputKey>MulliganApiUrl</OutputKey><OutputValue>${remote.url()}</OutputValue><Description>${description}</Description></member>`;
+    const outputs = `<Outputs>${theirs}${ours}</Outputs>`;
     const body = `<DescribeStacksResponse><DescribeStacksResult><Stacks><member>${outputs}</member></Stacks></DescribeStacksResult></DescribeStacksResponse>`;
     remote.on("/", { headers: { "content-type": "text/xml" }, body });
     remote.on("/api/info", { json: { now: "2027-01-01T00:00:00Z" } });
@@ -67,7 +70,7 @@ describe("a stack", () => {
 
   const SIGNED = /^AWS4-HMAC-SHA256 Credential=dummy\/\d{8}\/eu-west-1\/execute-api\/aws4_request/;
 
-  it("is found by its outputs, and gets signed calls", async () => {
+  it("is found among outputs with like names, and gets signed calls", async () => {
     const remote = await setUpStack();
     remote.on("/api/automations/a/runs", { json: { items: [], next: null } });
     expect(await command(["runs", "a", "--label", "x y+z", "--stack", "Prod", "--json"])).toMatchObject({
@@ -82,7 +85,7 @@ describe("a stack", () => {
 
   it("explains a stack that is not Mulligan's, and a missing permission", async () => {
     await setUpStack("Other");
-    expect((await command(["list", "--stack", "Prod"])).err).toContain("has no ApiUrl output");
+    expect((await command(["list", "--stack", "Prod"])).err).toContain("has no output with Mulligan's address");
     (await setUpStack()).on("/api/automations", { status: 403, json: { message: "Forbidden" } });
     expect((await command(["list", "--stack", "Prod"])).err).toContain("execute-api:Invoke");
   });

@@ -40,6 +40,10 @@ export class Template {
     return Object.fromEntries(Object.entries(this.json.Outputs).map(([key, { Value }]) => [key, this.resolve(Value)]));
   }
 
+  outputDescription(key: string): string {
+    return this.json.Outputs[key].Description ?? "";
+  }
+
   /** What `cdk deploy` would upload. */
   assets() {
     return Object.values(this.read(`${STACK}.assets.json`).files).map(({ source, destinations }) => {

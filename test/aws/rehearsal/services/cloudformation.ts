@@ -8,7 +8,8 @@ export class CloudFormation implements Service {
   read({ body }: AwsRequest) {
     const { Action, StackName } = Object.fromEntries(new URLSearchParams(body.toString()));
     const outputs = Object.entries(this.template.outputs()).map(
-      ([key, value]) => `<member><OutputKey>${key}</OutputKey><OutputValue>${value}</OutputValue></member>`,
+      ([key, value]) =>
+        `<member><OutputKey>${key}</OutputKey><OutputValue>${value}</OutputValue><Description>${this.template.outputDescription(key)}</Description></member>`,
     );
     const stacks = `<Stacks><member><StackName>${STACK}</StackName><Outputs>${outputs.join("")}</Outputs></member></Stacks>`;
     const found = xml(200, `<${Action}Response><${Action}Result>${stacks}</${Action}Result></${Action}Response>`);
