@@ -89,7 +89,8 @@ export const PERMISSIONS = {
   worker: [useRows, wake, useBlobs, readSecrets, readIndexes, readFiles, schedule, writeFiles],
   poll: [useRows, wake, useBlobs, readSecrets, readFiles, schedule],
   sweeper: [useRows, wake, readIndexes],
-  fileEvent: [useRows, wake, useBlobs, readFiles],
+  // It reads secrets to mask them in a run's label.
+  fileEvent: [useRows, wake, useBlobs, readSecrets, readFiles],
   deploy: [useRows, wake],
 } satisfies Record<string, Permission[]>;
 

@@ -44,7 +44,13 @@ test("a function is denied what it has no use for", async () => {
     return names;
   };
   expect(await holders("ssm:PutParameter", parameter(secrets))).toEqual(["api"]);
-  expect(await holders("ssm:GetParameters", parameter(secrets))).toEqual(["webhook", "api", "worker", "poll"]);
+  expect(await holders("ssm:GetParameters", parameter(secrets))).toEqual([
+    "webhook",
+    "api",
+    "worker",
+    "poll",
+    "file-event",
+  ]);
   expect(await holders("ssm:GetParameters", parameter(`${secrets}-other`))).toEqual([]);
   expect(await holders("s3:DeleteObject", "arn:aws:s3:::files/a")).toEqual(["worker"]);
   expect(await holders("s3:PutObject", "arn:aws:s3:::ledgers/a")).toEqual([]);

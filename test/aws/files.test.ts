@@ -35,6 +35,19 @@ test("an event whose key is form-encoded finds its file too", async () => {
   expect(await stack.objects("files")).toEqual({ "out/raw file+1.txt": "text" });
 });
 
+test("an event starts its run when the automation has a label and a secret, and the label hides it", async () => {
+  const { stack } = await rehearse();
+  await stack.api("PUT", "/secrets/KEY", { value: "hunter2-hunter2" });
+  const inbox = await stack.apply({
+    trigger: { type: "file-event", from: "s3://files/in/" },
+    label: "item.name",
+    steps: [stack.step("tell", { http: { headers: { key: "{{ secrets.KEY }}" } } })],
+  });
+  await stack.upload("files", "in/a hunter2-hunter2.txt", "a");
+  await stack.settle();
+  expect(await inbox.runs()).toMatchObject([{ status: "success", label: expect.stringMatching(/^a [^h]+\.txt$/) }]);
+});
+
 test("an event that could not be stored is delivered again", async () => {
   const { aws, stack } = await rehearse({ expectFaults: true });
   const inbox = await stack.apply({
