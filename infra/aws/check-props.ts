@@ -1,3 +1,6 @@
+import { isIP } from "node:net";
+import { Token } from "aws-cdk-lib";
+import ipaddr from "ipaddr.js";
 import type { MulliganProps } from "./props.ts";
 
 const RANGES = {
@@ -5,6 +8,9 @@ const RANGES = {
   workerMemoryMb: [256, 10_240],
   webhookRateLimit: [1, 1_000_000],
 } as const;
+
+/** The last label starts with a letter, so that a mistyped address does not pass for a name. */
+const HOST_NAME = /^(\*\.)?([\w-]+\.)*[a-z][\w-]*$/i;
 
 /** Refuses at synth what would otherwise fail at deploy, or never. */
 export function checkProps(props: MulliganProps): void {
@@ -18,4 +24,14 @@ export function checkProps(props: MulliganProps): void {
     throw new Error(`Mulligan's retention must be a day or more, not ${props.retention.toHumanString()}.`);
   }
   if (props.vpcSubnets && !props.vpc) throw new Error("Mulligan's vpcSubnets needs vpc.");
+  const malformed = props.allowedPrivateHosts?.find((entry) => !isHostEntry(entry));
+  if (malformed !== undefined) {
+    throw new Error(
+      `Mulligan's allowedPrivateHosts takes host names, *.suffix, addresses and CIDR ranges, not "${malformed}".`,
+    );
+  }
+}
+
+function isHostEntry(entry: string): boolean {
+  return Token.isUnresolved(entry) || HOST_NAME.test(entry) || isIP(entry) !== 0 || ipaddr.isValidCIDR(entry);
 }

@@ -40,7 +40,7 @@ export interface MulliganProps {
   /** @default the private subnets with egress */
   readonly vpcSubnets?: SubnetSelection;
   /**
-   * Private destinations that definitions may name: host names, `*.suffix` or CIDR ranges.
+   * Private destinations that definitions may name: host names, `*.suffix`, addresses or CIDR ranges.
    * @default none
    */
   readonly allowedPrivateHosts?: string[];
@@ -55,7 +55,7 @@ export interface MulliganProps {
    */
   readonly workerMemoryMb?: number;
   /**
-   * Webhooks a second, over all automations. Bursts may be twice that, and the rest is answered 429.
+   * Webhooks a second, over all automations. Bursts may be twice that, up to 5,000, and the rest is answered 429.
    * @default 200
    */
   readonly webhookRateLimit?: number;

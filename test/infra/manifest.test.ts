@@ -52,3 +52,15 @@ test.each([
 ])("a property out of range is named (%#)", (props, words) => {
   expect(() => checkProps(props)).toThrow(words);
 });
+
+test.each(["10.0.0.0/33", "10.0.0.256", "10.0.*", "*", "https://crm.internal", "crm.internal:8443", ""])(
+  "allowedPrivateHosts refuses %j",
+  (entry) => {
+    expect(() => checkProps({ allowedPrivateHosts: ["crm.internal", entry] })).toThrow(`not "${entry}"`);
+  },
+);
+
+test("allowedPrivateHosts takes names, suffixes, addresses, ranges and tokens", () => {
+  const allowedPrivateHosts = ["crm", "CRM.internal", "*.corp.example", "10.1.2.3", "10.0.0.0/8", "fd12::/16", token];
+  expect(() => checkProps({ allowedPrivateHosts })).not.toThrow();
+});
