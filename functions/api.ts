@@ -18,11 +18,13 @@ import {
   wrongMethodResult,
 } from "./gateway.ts";
 import type { Handler } from "./handler.ts";
+import type { HostCheck } from "./host-check.ts";
 
 export interface ApiOptions {
   /** Where senders reach the webhooks, if not at the address that the API was called at. */
   publicUrl?: string;
   advance?: Advance;
+  hostCheck?: HostCheck;
   /** Awaited before an applied definition is acknowledged. */
   onApplied?: (id: string) => Promise<void>;
 }
@@ -41,7 +43,7 @@ export function apiHandler(host: Host, options: ApiOptions = {}): Handler<Gatewa
   });
 }
 
-function createApp(host: Host, { publicUrl, advance, onApplied }: ApiOptions): App {
+function createApp(host: Host, { publicUrl, advance, hostCheck, onApplied }: ApiOptions): App {
   const routes: Route[] = [
     ...automationRoutes,
     ...runRoutes,
@@ -58,6 +60,7 @@ function createApp(host: Host, { publicUrl, advance, onApplied }: ApiOptions): A
     app.on(method, pattern(path), async ({ req, env: { event, invocation } }) => {
       const { status, body } = await answer({
         host,
+        hostCheck,
         onApplied,
         budget: requestBudget(invocation),
         baseUrl: publicUrl?.replace(/\/+$/, "") ?? originOf(event),

@@ -7,6 +7,7 @@ import { SECOND } from "../shared/values/duration.ts";
 import type { Json } from "../shared/values/json.ts";
 import { Refusal } from "../shared/values/refusal.ts";
 import { type Handler, handler } from "./handler.ts";
+import { type HostCheck, requireServable } from "./host-check.ts";
 
 /** Definitions travel as an asset, since a template holds 1 MB and one definition may be a quarter of that. */
 export interface Manifest {
@@ -33,7 +34,10 @@ const resourceEvent = z.object({
   ResourceProperties: z.unknown(),
 });
 
-type ReadAsset = (bucket: string, key: string) => Promise<string | null>;
+interface DeployOptions {
+  readAsset: (bucket: string, key: string) => Promise<string | null>;
+  hostCheck: HostCheck;
+}
 
 /** CloudFormation takes an answer of 4,096 bytes at most. */
 const MAX_REASON_BYTES = 1500;
@@ -42,13 +46,13 @@ const MAX_REASON_BYTES = 1500;
  * The custom resource that applies a stack's definitions. A rollback is an update to the earlier manifest.
  * Deleting the resource changes nothing, because the table outlives the stack.
  */
-export function deployHandler(core: Core, readAsset: ReadAsset): Handler<void> {
+export function deployHandler(core: Core, options: DeployOptions): Handler<void> {
   return handler(core.telemetry, resourceEvent, async (event) => {
     const { RequestType, ResponseURL, ResourceProperties, ...request } = event;
     let outcome: { Status: "SUCCESS" } | { Status: "FAILED"; Reason: string } = { Status: "SUCCESS" };
     try {
       if (RequestType !== "Delete") {
-        await applyDeployed(core, await readDefinitions(resourceProperties.parse(ResourceProperties), readAsset));
+        await applyDeployed(core, await readDefinitions(resourceProperties.parse(ResourceProperties), options));
       }
     } catch (error) {
       if (!(error instanceof Refusal)) reportFault(core.telemetry, error);
@@ -59,7 +63,10 @@ export function deployHandler(core: Core, readAsset: ReadAsset): Handler<void> {
 }
 
 /** Checks them all, so that a bad one stops the deployment before any is applied. */
-async function readDefinitions(properties: DeployProperties, readAsset: ReadAsset): Promise<Map<string, Json>> {
+async function readDefinitions(
+  properties: DeployProperties,
+  { readAsset, hostCheck }: DeployOptions,
+): Promise<Map<string, Json>> {
   const { Bucket, Key, LateVars } = properties;
   const json = await readAsset(Bucket, Key);
   if (json === null) throw new Error(`The asset s3://${Bucket}/${Key} is gone.`);
@@ -68,6 +75,7 @@ async function readDefinitions(properties: DeployProperties, readAsset: ReadAsse
   const inputs = new Map<string, Json>();
   for (const { name, text } of manifest.files) {
     const { input, definition } = loadDefinition(text, name, vars);
+    requireServable(hostCheck, definition, name);
     if (inputs.has(definition.id)) throw new Refusal("invalid", `${name}: another file has the id "${definition.id}".`);
     inputs.set(definition.id, input);
   }

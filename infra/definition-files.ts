@@ -73,7 +73,7 @@ function filesAt(path: string): string[] {
   return names.map(({ name }) => join(path, name)).sort();
 }
 
-function readText(file: string): string {
+export function readText(file: string): string {
   const bytes = readFileSync(file);
   try {
     return decodeText(bytes);

@@ -10,6 +10,7 @@ import {
 } from "../../shared/engine/automations/commands.ts";
 import { listAutomations, listHistory, showAutomation } from "../../shared/engine/views/automations.ts";
 import { DAY } from "../../shared/values/duration.ts";
+import { requireServable } from "../host-check.ts";
 import { definitionBody, duration, listQuery, nothing } from "./fields.ts";
 import { listOf, ok, type Route, route } from "./route.ts";
 
@@ -36,7 +37,8 @@ export const automationRoutes: Route[] = [
       body: definitionBody,
       answers: { 200: automationResource, 201: automationResource },
     },
-    async ({ host, params, body, baseUrl, onApplied }) => {
+    async ({ host, params, body, baseUrl, hostCheck, onApplied }) => {
+      requireServable(hostCheck, parseDefinition(body));
       const { created } = await applyAutomation(host, params.id, body);
       await onApplied?.(params.id);
       return { status: created ? 201 : 200, body: await showAutomation(host, params.id, baseUrl) };
@@ -114,6 +116,10 @@ export const automationRoutes: Route[] = [
       body: definitionBody,
       answers: { 200: z.object({ id: z.string() }) },
     },
-    async ({ body }) => ok({ id: parseDefinition(body).id }),
+    async ({ body, hostCheck }) => {
+      const definition = parseDefinition(body);
+      requireServable(hostCheck, definition);
+      return ok({ id: definition.id });
+    },
   ),
 ];

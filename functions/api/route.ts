@@ -3,12 +3,14 @@ import type { Budget, Host } from "../../shared/engine/host.ts";
 import { Failure } from "../../shared/values/failure.ts";
 import { type Json, parseJson } from "../../shared/values/json.ts";
 import { Refusal } from "../../shared/values/refusal.ts";
+import type { HostCheck } from "../host-check.ts";
 
 export interface Call<Params, Query, Body> {
   host: Host;
   budget: Budget;
   /** Where webhook URLs begin. */
   baseUrl: string;
+  hostCheck: HostCheck | undefined;
   onApplied: ((id: string) => Promise<void>) | undefined;
   params: Params;
   query: Query;

@@ -1,7 +1,12 @@
-import { Token } from "aws-cdk-lib";
 import type { Definition } from "../../shared/definition/definition.ts";
 import type { Issue } from "../../shared/values/refusal.ts";
-import type { BucketAccess } from "./props.ts";
+
+/** One of the stack's buckets. At synth it has no name yet if CloudFormation makes one up. */
+export interface KnownBucket {
+  name: string | undefined;
+  readOnly?: boolean;
+  events?: boolean;
+}
 
 interface Use {
   path: string;
@@ -10,7 +15,7 @@ interface Use {
 }
 
 /** Finds the file locations that this stack could not serve. An unwatched bucket would fail without a sign. */
-export function locationIssues(definition: Definition, buckets: BucketAccess[]): Issue[] {
+export function locationIssues(definition: Definition, buckets: KnownBucket[]): Issue[] {
   return usesOf(definition).flatMap((use) => {
     const message = problemWith(use, buckets);
     return message ? [{ path: use.path, message }] : [];
@@ -32,20 +37,16 @@ function usesOf({ trigger, steps }: Definition): Use[] {
   return uses;
 }
 
-function problemWith({ url, need }: Use, buckets: BucketAccess[]): string | undefined {
+function problemWith({ url, need }: Use, buckets: KnownBucket[]): string | undefined {
   if (url.startsWith("file:")) return `${url} is on a local disk, and there is none on AWS.`;
   const name = /^s3:\/\/([\w.-]+)(\/|$)/.exec(url)?.[1];
   if (!name) return undefined;
-  const access = buckets.find(({ bucket }) => literalName(bucket) === name);
+  const access = buckets.find((bucket) => bucket.name === name);
   if (!access) {
-    const mayBeListed = buckets.some(({ bucket }) => literalName(bucket) === undefined);
+    const mayBeListed = buckets.some((bucket) => bucket.name === undefined);
     return mayBeListed ? undefined : `The bucket ${name} is not among Mulligan's buckets.`;
   }
   if (need === "write" && access.readOnly) return `The bucket ${name} is read-only in Mulligan's buckets.`;
   if (need === "events" && access.events === false) return `The bucket ${name} has events off in Mulligan's buckets.`;
   return undefined;
-}
-
-function literalName({ bucketName }: BucketAccess["bucket"]): string | undefined {
-  return Token.isUnresolved(bucketName) ? undefined : bucketName;
 }

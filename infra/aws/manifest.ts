@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { Token } from "aws-cdk-lib";
 import type { Manifest } from "../../functions/deploy.ts";
 import { parseVars } from "../../shared/definition/source.ts";
-import { decodeText } from "../../shared/http/formats/text.ts";
 import { stringifyJson } from "../../shared/values/json.ts";
-import { checkDefinitions, type PlacedIssue, type Vars } from "../definition-files.ts";
-import { locationIssues } from "./locations.ts";
+import { checkDefinitions, type PlacedIssue, readText, type Vars } from "../definition-files.ts";
+import { type KnownBucket, locationIssues } from "./locations.ts";
 import type { BucketAccess, MulliganProps } from "./props.ts";
 
 export interface ManifestSources extends Pick<MulliganProps, "definitions" | "vars"> {
@@ -30,7 +28,7 @@ export function readManifest({ definitions = [], vars = {}, buckets }: ManifestS
   const standIns = Object.fromEntries(late.map(([name], at) => [name, `${STAND_IN}-${at}`]));
   const { good, issues } = checkDefinitions(definitions, typeof vars === "string" ? vars : { ...known, ...standIns });
   const misplaced = good.flatMap(({ file, definition }) =>
-    locationIssues(definition, buckets).map((issue) => ({ file, ...issue })),
+    locationIssues(definition, buckets.map(knownAtSynth)).map((issue) => ({ file, ...issue })),
   );
   const certain = [
     ...issues.filter((issue) => !late.some(([name]) => lineOf(issue).includes(`vars.${name}`))),
@@ -49,8 +47,8 @@ function holdsToken(value: unknown): boolean {
   return Token.isUnresolved(value) || (value instanceof Object && Object.values(value).some(holdsToken));
 }
 
-function readText(file: string): string {
-  return decodeText(readFileSync(file));
+function knownAtSynth({ bucket: { bucketName }, ...access }: BucketAccess): KnownBucket {
+  return { name: Token.isUnresolved(bucketName) ? undefined : bucketName, ...access };
 }
 
 function lineOf({ file, line }: PlacedIssue): string {

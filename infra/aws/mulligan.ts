@@ -12,6 +12,7 @@ import { Construct } from "constructs";
 import { DEFAULT_SETTINGS } from "../../shared/engine/settings.ts";
 import { API_OUTPUT } from "./api-output.ts";
 import { checkProps } from "./check-props.ts";
+import { configLists } from "./config-lists.ts";
 import { Definitions } from "./definitions.ts";
 import { watchBuckets } from "./file-events.ts";
 import { FILE_EVENT_TIMEOUT, Functions, WORK_TIMEOUT } from "./functions.ts";
@@ -63,7 +64,7 @@ export class Mulligan extends Construct {
       secretsPath: `/mulligan/${name}`,
       metricNamespace: `Mulligan/${name}`,
       retentionMs: props.retention?.toMilliseconds() ?? DEFAULT_SETTINGS.retentionMs,
-      allowPrivate: props.allowedPrivateHosts ?? [],
+      ...configLists(buckets, props.allowedPrivateHosts ?? []),
     };
     const functions = new Functions(this, "Functions", { ...props, config, logGroup, pollFunctionName });
     const permit = (to: IFunction, role: keyof typeof PERMISSIONS): void => {

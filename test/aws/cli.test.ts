@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { folderOf, hook } from "../cli/terminal.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import type { Account } from "./rehearsal/account.ts";
 import { awsEnvironment } from "./rehearsal/endpoint.ts";
@@ -30,6 +31,17 @@ test("the command line finds a stack and signs its calls, with only what grantOp
   expect(await mulligan(aws, ["secret", "set", "KEY"], { input: "välue\n" })).toMatchObject({ code: 0 });
   expect([...aws.ssm.parameters.values()]).toMatchObject([{ Value: "välue" }]);
   expect((await mulligan(aws, ["redrive"])).stdout).toContain("no dead letters");
+});
+
+test("apply names the file that the stack cannot serve, and applies none", async () => {
+  const { aws, stack } = await rehearse();
+  const folder = folderOf({
+    "a.yaml": hook("a"),
+    "b.yaml": hook("b", { trigger: { type: "file-event", from: "file:///in/" } }),
+  });
+  const { code, stderr } = await mulligan(aws, ["apply", folder]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/b\.yaml.*trigger\.from.*local disk/s)]);
+  expect(await stack.list("/automations")).toEqual([]);
 });
 
 test("with a wrong key it is refused, and says what is needed", async () => {

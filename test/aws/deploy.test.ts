@@ -61,6 +61,19 @@ test("one bad definition fails the deployment before any is applied", async () =
   expect(await states()).toEqual({});
 });
 
+test("a bucket that the stack cannot use fails the deployment, since a token may hide it from the synth", async () => {
+  const { update, states } = await deployable();
+  const answer = await update(manual("good"), {
+    ...manual("bad"),
+    trigger: { type: "file-event", from: "s3://ledgers/" },
+  });
+  expect(answer).toMatchObject({
+    Status: "FAILED",
+    Reason: expect.stringMatching(/1\.json.*trigger\.from.*events off/s),
+  });
+  expect(await states()).toEqual({});
+});
+
 test("definitions may come to more than a template holds, and outlive the stack", async () => {
   const { aws, update, states } = await deployable();
   const large = ["a", "b", "c", "d", "e", "f"].map((id) => manual(id, "x".repeat(250_000)));

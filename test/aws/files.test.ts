@@ -113,8 +113,35 @@ test("a download in parts, and a run on named files of a read-only bucket, have 
   expect([objects["copies/2027.csv"], objects["large.txt"] === large]).toEqual(["total", true]);
 });
 
-test("a bucket that the stack was not given is a rejected step, and the source stays", async () => {
-  const { aws, stack } = await rehearse();
+test("the API refuses a location that the stack cannot serve, to validate and to apply", async () => {
+  const { stack } = await rehearse();
+  const watch = (from: string, action: object = { set: 1 }) => ({
+    id: "a",
+    trigger: { type: "file-event", from },
+    steps: [{ id: "a", ...action }],
+  });
+  for (const [definition, path, words] of [
+    [watch("file:///in/"), "trigger.from", "local disk"],
+    [watch("s3://ledgers/"), "trigger.from", "events off"],
+    [watch("s3://others/"), "trigger.from", "not among"],
+    [watch("s3://files/", { copy: { to: "s3://ledgers/" } }), "steps.0.copy.to", "read-only"],
+  ]) {
+    const issues = [{ path, message: expect.stringContaining(words) }];
+    const refusal = { status: 400, json: { error: { code: "invalid", issues } } };
+    expect(await stack.request("POST", "/validate", definition)).toMatchObject(refusal);
+    expect(await stack.request("PUT", "/automations/a", definition)).toMatchObject(refusal);
+  }
+  expect(await stack.list("/automations")).toEqual([]);
+});
+
+test("a bucket that the functions are denied is a rejected step, and the source stays", async () => {
+  // The API is told of a bucket that no role was granted.
+  const edit = (template) => {
+    const known = String.raw`\"buckets\":[`;
+    const edited = JSON.stringify(template).replaceAll(known, String.raw`${known}{\"name\":\"others\"},`);
+    Object.assign(template, JSON.parse(edited));
+  };
+  const { aws, stack } = await rehearse({ edit });
   await stack.upload("files", "in/a.txt", "a");
   const trigger = { type: "files", every: "1d", from: "s3://files/in/" };
   const moves = await stack.apply({ trigger, steps: [{ id: "move", move: { to: "s3://others/" } }] });

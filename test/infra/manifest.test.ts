@@ -3,6 +3,7 @@ import path from "node:path";
 import { aws_s3, Duration, Lazy, Stack } from "aws-cdk-lib";
 import { expect, test } from "vitest";
 import { checkProps } from "../../infra/aws/check-props.ts";
+import { configLists } from "../../infra/aws/config-lists.ts";
 import { readManifest } from "../../infra/aws/manifest.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -63,4 +64,10 @@ test.each(["10.0.0.0/33", "10.0.0.256", "10.0.*", "*", "https://crm.internal", "
 test("allowedPrivateHosts takes names, suffixes, addresses, ranges and tokens", () => {
   const allowedPrivateHosts = ["crm", "CRM.internal", "*.corp.example", "10.1.2.3", "10.0.0.0/8", "fd12::/16", token];
   expect(() => checkProps({ allowedPrivateHosts })).not.toThrow();
+});
+
+test("thirty buckets of unknown name fit the functions' environment, and more fail the synth", () => {
+  const unnamed = { bucket: new aws_s3.Bucket(stack, "Unnamed") };
+  expect(configLists(Array(30).fill(unnamed), []).buckets).toHaveLength(30);
+  expect(() => configLists(Array(31).fill(unnamed), [])).toThrow("2300 fit");
 });

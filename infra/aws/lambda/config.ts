@@ -1,5 +1,6 @@
 import type { QueueAddresses } from "../../../shared/adapters/aws/queue.ts";
 import type { ScheduleTarget } from "../../../shared/adapters/aws/scheduler.ts";
+import type { KnownBucket } from "../locations.ts";
 
 export const FUNCTION_NAMES = ["webhook", "api", "worker", "poll", "sweeper", "file-event", "deploy"] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
@@ -17,4 +18,5 @@ export interface Config {
   metricNamespace: string;
   retentionMs: number;
   allowPrivate: string[];
+  buckets: KnownBucket[];
 }

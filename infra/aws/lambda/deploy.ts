@@ -1,4 +1,8 @@
 import { deployHandler } from "../../../functions/deploy.ts";
-import { blobsIn, core } from "./core.ts";
+import { locationIssues } from "../locations.ts";
+import { blobsIn, config, core } from "./core.ts";
 
-export const handler = deployHandler(core, (bucket, key) => blobsIn(bucket).get(key));
+export const handler = deployHandler(core, {
+  readAsset: (bucket, key) => blobsIn(bucket).get(key),
+  hostCheck: (definition) => locationIssues(definition, config.buckets),
+});
