@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { errorResult, type GatewayResult } from "../functions/gateway.ts";
+import { errorResult, type GatewayResult, jsonResult } from "../functions/gateway.ts";
 import { accessCheck } from "../infra/local/access.ts";
 import { consoleFiles } from "../infra/local/console-files.ts";
-import { readBody, sendResult } from "../infra/local/exchange.ts";
+import { readBody, sendResult, TOO_LARGE } from "../infra/local/exchange.ts";
 import { send } from "./api/send.ts";
 import type { Target } from "./api/target.ts";
 import { packagePath } from "./package.ts";
@@ -15,12 +15,6 @@ export interface ConsoleProxy {
   token: string;
   close(): void;
 }
-
-const HEADERS = {
-  "content-type": "application/json",
-  "cache-control": "no-store",
-  "x-content-type-options": "nosniff",
-};
 
 /** Serves the console on loopback and signs its calls. Any page can reach loopback, so calls need a token of this process. */
 export async function startConsoleProxy(target: Target, port: number): Promise<ConsoleProxy> {
@@ -45,7 +39,7 @@ async function forward(target: Target, request: IncomingMessage): Promise<Gatewa
   if (!url.href.startsWith(`${target.url}/api/`))
     return errorResult(404, "not_found", "There is nothing at this address.");
   const body = await readBody(request);
-  if (!body) return errorResult(413, "too_large", "The body is over the limit of 4 MiB.");
+  if (!body) return errorResult(413, "too_large", TOO_LARGE);
   const { status, text } = await send(target, {
     method: request.method ?? "GET",
     url,
@@ -53,5 +47,5 @@ async function forward(target: Target, request: IncomingMessage): Promise<Gatewa
   });
   if (status === 401 || status === 403)
     return errorResult(403, "forbidden", `AWS refused the call. ${target.accessAdvice}`);
-  return { statusCode: status, headers: { ...HEADERS }, body: text };
+  return jsonResult(status, text);
 }

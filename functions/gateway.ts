@@ -56,7 +56,7 @@ export function errorResult(statusCode: number, code: string, message: string, i
   return result;
 }
 
-export function refusalResult({ code, message, issues }: Refusal): GatewayResult {
+function refusalResult({ code, message, issues }: Refusal): GatewayResult {
   return errorResult(REFUSAL_STATUS[code], code, message, issues);
 }
 

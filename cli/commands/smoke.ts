@@ -1,5 +1,6 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
+import type { OperationResource } from "../../shared/api/resources.ts";
 import { MINUTE, SECOND } from "../../shared/values/duration.ts";
 import { type Client, connect } from "../api/client.ts";
 import type { TargetOptions } from "../api/target.ts";
@@ -43,7 +44,7 @@ async function* checks(client: Client, names: Record<"hook" | "timer" | "secret"
   const runId = await deliver(webhookUrl, key, { text });
   yield "A signed webhook of 100 KB is accepted.";
 
-  const row = async (step: string) =>
+  const row = async (step: string): Promise<OperationResource | undefined> =>
     (await client.operations(hook, runId, undefined, 2)).find((each) => each.step === step);
   await until("No worker took the run.", async () => (await row("measure"))?.output === text.length);
   yield "A worker runs its steps.";

@@ -52,6 +52,9 @@ function operation({ method, path, summary, query, body, answers }: Omit<Route, 
   };
 }
 
-function json(description: string, schema: z.ZodType) {
+function json(
+  description: string,
+  schema: z.ZodType,
+): { description: string; content: Record<string, { schema: z.ZodType }> } {
   return { description, content: { "application/json": { schema } } };
 }

@@ -1,10 +1,9 @@
 import * as z from "zod";
+import { SECRET_NAME } from "../../shared/definition/fields.ts";
 import { listQuery, nothing } from "./fields.ts";
 import { checked, listOf, ok, type Route, route } from "./route.ts";
 
-const secretName = z
-  .string()
-  .regex(/^[A-Za-z_]\w{0,127}$/, "use up to 128 letters, digits and _, and do not begin with a digit");
+const secretName = z.string().regex(SECRET_NAME, "use up to 128 letters, digits and _, and do not begin with a digit");
 const secretResource = z.object({ name: z.string() }).meta({ id: "Secret" });
 
 /** The most that SSM stores. It holds on one machine too, so that what works there also works on AWS. */

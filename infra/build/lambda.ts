@@ -1,5 +1,5 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { type BuildOptions, build, type Metafile } from "esbuild";
 import { FUNCTION_NAMES } from "../aws/lambda/config.ts";
 import { NODE_BUNDLE, ROOT } from "./bundle.ts";
@@ -17,18 +17,13 @@ export async function buildLambdas(): Promise<Metafile> {
   const all: Metafile = { inputs: {}, outputs: {} };
   for (const name of FUNCTION_NAMES) {
     const outdir = join(ROOT, "dist/lambda", name);
-    const { metafile, outputFiles } = await build({
+    await rm(outdir, { recursive: true, force: true });
+    const { metafile } = await build({
       ...LAMBDA_BUNDLE,
       entryPoints: { index: `infra/aws/lambda/${name}.ts` },
       outdir,
       metafile: true,
-      write: false,
     });
-    await rm(outdir, { recursive: true, force: true });
-    for (const { path, contents } of outputFiles) {
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, contents);
-    }
     Object.assign(all.inputs, metafile.inputs);
     Object.assign(all.outputs, metafile.outputs);
   }

@@ -59,14 +59,7 @@ const GRACE_MS = 25 * SECOND;
 /** Higher than on AWS, because each restart counts against every run under way. */
 const MAX_CRASHES = 60;
 
-/** The Lambda handlers over SQLite, in this process, with no socket. */
-export async function startEmbedded(options: EmbeddedOptions): Promise<Embedded> {
-  const embedded = openEmbedded(options);
-  embedded.start();
-  return embedded;
-}
-
-/** Storage is ready on return, but no work is done until `start`. */
+/** The Lambda handlers over SQLite, with no socket. Storage is ready on return, but no work is done until `start`. */
 export function openEmbedded(options: EmbeddedOptions): Embedded & { start(): void } {
   const folder = openDataFolder(options.data, options);
   const { database } = folder;

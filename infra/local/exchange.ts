@@ -1,17 +1,18 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { GatewayEvent, GatewayResult } from "../../functions/gateway.ts";
+import { MAX_WEBHOOK_BYTES } from "../../shared/triggers/webhook/receive.ts";
 
-export const MAX_BODY_BYTES = 4 * 2 ** 20;
+export const TOO_LARGE = `The body is over the limit of ${MAX_WEBHOOK_BYTES / 2 ** 20} MiB.`;
 
 /** Null past the limit. The rest is then read and dropped, so that a sender who is still writing gets the answer. */
 export function readBody(request: IncomingMessage): Promise<Buffer | null> {
   return new Promise((resolve, reject) => {
-    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) return resolve(null);
+    if (Number(request.headers["content-length"]) > MAX_WEBHOOK_BYTES) return resolve(null);
     const chunks: Buffer[] = [];
     let size = 0;
     request.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= MAX_BODY_BYTES) return void chunks.push(chunk);
+      if (size <= MAX_WEBHOOK_BYTES) return void chunks.push(chunk);
       chunks.length = 0;
       resolve(null);
     });

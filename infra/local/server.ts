@@ -10,7 +10,7 @@ import { MINUTE, SECOND } from "../../shared/values/duration.ts";
 import { accessCheck } from "./access.ts";
 import { consoleFiles } from "./console-files.ts";
 import { type Embedded, type EmbeddedOptions, openEmbedded } from "./embedded.ts";
-import { readBody, sendResult, toGatewayEvent } from "./exchange.ts";
+import { readBody, sendResult, TOO_LARGE, toGatewayEvent } from "./exchange.ts";
 import { settleToken } from "./token.ts";
 
 export interface ServerOptions extends EmbeddedOptions {
@@ -24,8 +24,6 @@ export interface Server extends Omit<Embedded, "handle"> {
   url: string;
   token: string;
 }
-
-const TOO_LARGE = "The body is over the limit of 4 MiB.";
 
 /** The embedded host behind a socket, which opens only once storage is ready. */
 export async function startServer(options: ServerOptions): Promise<Server> {

@@ -200,12 +200,8 @@ describe("Parameter Store", () => {
     expect([...aws.ssm.parameters.values()].map(({ Type }) => Type)).toEqual(["SecureString"]);
   });
 
-  test.each([
-    ["", "empty"],
-    ["é".repeat(4097), "8 KiB"],
-    ["a{{b}}", "{{"],
-  ])("what Parameter Store cannot hold is refused in plain words (%#)", async (value, words) => {
-    await expect(secrets.write("KEY", value)).rejects.toThrow(words);
+  test("what only Parameter Store cannot hold is refused in plain words", async () => {
+    await expect(secrets.write("KEY", "a{{b}}")).rejects.toThrow("{{");
     expect(operations()).toEqual([]);
   });
 });

@@ -1,9 +1,9 @@
 import {
   DeleteObjectsCommand,
   GetObjectCommand,
-  ListObjectsV2Command,
   NoSuchKey,
   PutObjectCommand,
+  paginateListObjectsV2,
   S3Client,
 } from "@aws-sdk/client-s3";
 import type { Blobs } from "../../ports/blobs.ts";
@@ -30,11 +30,7 @@ export class S3Blobs implements Blobs {
   }
 
   async deleteAll(prefix: string): Promise<void> {
-    let ContinuationToken: string | undefined;
-    do {
-      const page = await this.client.send(
-        new ListObjectsV2Command({ Bucket: this.bucket, Prefix: prefix, ContinuationToken }),
-      );
+    for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket: this.bucket, Prefix: prefix })) {
       await inBatches(page.Contents ?? [], 1000, async (batch: { Key?: string }[]) => {
         const Objects = batch.map(({ Key }) => ({ Key }));
         const { Errors = [] } = await this.client.send(
@@ -44,7 +40,6 @@ export class S3Blobs implements Blobs {
         if (denied) throw new Error(`S3 refused to delete ${denied.Key}: ${denied.Message}`);
         return Errors;
       });
-      ContinuationToken = page.NextContinuationToken;
-    } while (ContinuationToken);
+    }
   }
 }

@@ -1,9 +1,9 @@
 import {
   DeleteParameterCommand,
-  GetParametersByPathCommand,
   GetParametersCommand,
   ParameterNotFound,
   PutParameterCommand,
+  paginateGetParametersByPath,
   SSMClient,
 } from "@aws-sdk/client-ssm";
 import type { Clock } from "../../ports/clock.ts";
@@ -15,7 +15,6 @@ import { clientConfig } from "./client-config.ts";
 
 /** SSM allows an account 40 reads a second. This is also how long a replaced secret may still be used. */
 export const SECRET_CACHE_MS = 30 * SECOND;
-const MAX_BYTES = 8192;
 
 /** One SecureString parameter a secret, directly below `path`. */
 export class SsmSecrets implements Secrets {
@@ -50,9 +49,7 @@ export class SsmSecrets implements Secrets {
   }
 
   async write(name: string, value: string): Promise<void> {
-    if (value === "") throw new Refusal("invalid", "On AWS a secret cannot be empty.");
     if (/\{\{.*\}\}/s.test(value)) throw new Refusal("invalid", "On AWS a secret cannot hold {{ and }}.");
-    if (Buffer.byteLength(value) > MAX_BYTES) throw new Refusal("too_large", "On AWS a secret may be 8 KiB at most.");
     await this.client.send(
       new PutParameterCommand({
         Name: this.parameter(name),
@@ -77,12 +74,9 @@ export class SsmSecrets implements Secrets {
 
   async names(): Promise<string[]> {
     const names: string[] = [];
-    let NextToken: string | undefined;
-    do {
-      const page = await this.client.send(new GetParametersByPathCommand({ Path: this.path, NextToken }));
+    for await (const page of paginateGetParametersByPath({ client: this.client }, { Path: this.path })) {
       for (const { Name = "" } of page.Parameters ?? []) names.push(Name.slice(this.path.length + 1));
-      NextToken = page.NextToken;
-    } while (NextToken);
+    }
     return names.sort();
   }
 

@@ -5,6 +5,7 @@ import {
   DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
+  paginateQuery,
   QueryCommand,
   type QueryCommandInput,
 } from "@aws-sdk/client-dynamodb";
@@ -90,12 +91,9 @@ export class DynamoTable implements Table {
   async count(partition: string): Promise<number> {
     const query = { ...within(TABLE_KEY, partition, {}), TableName: this.name, ConsistentRead: true };
     let count = 0;
-    let ExclusiveStartKey: Item | undefined;
-    do {
-      const page = await this.client.send(new QueryCommand({ ...query, Select: "COUNT", ExclusiveStartKey }));
+    for await (const page of paginateQuery({ client: this.client }, { ...query, Select: "COUNT" })) {
       count += page.Count ?? 0;
-      ExclusiveStartKey = page.LastEvaluatedKey;
-    } while (ExclusiveStartKey);
+    }
     return count;
   }
 
