@@ -54,7 +54,8 @@ function servicesOf({ trigger, steps }: Definition): Service[] {
 export function destinationOf({ action }: Step): string | undefined {
   if (action.type === "http") return action.config.url;
   // The config of `set` is data, in which a `to` means nothing.
-  return action.type !== "set" && "to" in action.config ? action.config.to : undefined;
+  const to = action.type !== "set" && "to" in action.config ? action.config.to : undefined;
+  return typeof to === "string" ? to : undefined;
 }
 
 const hostOf = (url: string): string | undefined => /^\w+:\/\/(?:[^@/]*@)?([\w.-]+)(?:[:/?]|$)/.exec(url)?.[1];
