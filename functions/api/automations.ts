@@ -38,7 +38,7 @@ export const automationRoutes: Route[] = [
       answers: { 200: automationResource, 201: automationResource },
     },
     async ({ host, params, body, baseUrl, hostCheck, onApplied }) => {
-      requireServable(hostCheck, parseDefinition(body));
+      if (hostCheck) requireServable(hostCheck, parseDefinition(body));
       const { created } = await applyAutomation(host, params.id, body);
       await onApplied?.(params.id);
       return { status: created ? 201 : 200, body: await showAutomation(host, params.id, baseUrl) };
