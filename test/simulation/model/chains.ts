@@ -22,12 +22,12 @@ export function expiryOf({ settings: { retentionMs } }: Ledger, chain: Chain): n
   return hasEnded(chain) && !needsPerson ? finishedAt + retentionMs : Infinity;
 }
 
-export function recordRun(ledger: Ledger, life: Life, row: Run, by: Invocation): SeenRun {
+export function recordRun(ledger: Ledger, life: Life, row: Run, event: string | undefined, by: Invocation): SeenRun {
   const { retryNumber, origin = row.order } = row;
   const id = retryNumber === 0 ? row.chain : `${row.chain}-${retryNumber}`;
   if (retryNumber === 0) {
-    checkIsNew(ledger, life, row, by);
-    life.chains.push({ life, origin, isNotice: row.source.type === "notice", runs: [], operations: new Map() });
+    checkIsNew(ledger, life, row, event, by);
+    life.chains.push({ life, origin, event, isNotice: row.source.type === "notice", runs: [], operations: new Map() });
   }
   // A write that is sent again can bring back the run of a deleted automation, as a second chain of that origin.
   const chain = life.chains.findLast((one) => one.origin === origin) as Chain;
@@ -96,17 +96,17 @@ export function checkRemoval(ledger: Ledger, run: SeenRun): void {
 }
 
 /** A polled key never starts a second. A webhook's key is forgotten with its chain, as is a firing that was cut off. */
-function checkIsNew(ledger: Ledger, life: Life, row: Run, by: Invocation): void {
+function checkIsNew(ledger: Ledger, life: Life, row: Run, event: string | undefined, by: Invocation): void {
   const { trigger } = life.subject.blueprint;
   const { firing } = ledger.activityOf(by);
   if (row.source.type === "notice" || life.deletedAt) return;
   const isTwin = (chain: Chain): boolean => {
     const [first] = chain.runs as [SeenRun];
     if (chain.isNotice) return false;
-    if (trigger.type === "poll") return first.row.label === row.label;
+    if (trigger.type === "poll") return chain.event === event;
     if (expiryOf(ledger, chain) <= ledger.timeline.now()) return false;
     if (trigger.type !== "webhook") return firing !== undefined && first.firing === firing;
-    return trigger.keyed && first.row.label === row.label;
+    return trigger.keyed && chain.event === event;
   };
-  ledger.expect(!life.chains.some(isTwin), "a key or a firing starts one run", `${row.label} in ${row.chain}`);
+  ledger.expect(!life.chains.some(isTwin), "a key or a firing starts one run", `${event} in ${row.chain}`);
 }

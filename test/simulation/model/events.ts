@@ -12,7 +12,7 @@ import { readLog } from "./run-log.ts";
 /** From here on the run is in the ledger, which sees to it that it ends. */
 export function acknowledge(ledger: Ledger, life: Life, items: Item[], runIds: string[]): void {
   for (const [index, item] of items.entries()) {
-    const isStored = life.runs.some(({ id, row }) => id === runIds[index] && row.label === item.id);
+    const isStored = life.runs.some(({ id, chain }) => id === runIds[index] && chain.event === item.id);
     ledger.expect(isStored, "what is acknowledged is stored", item.id);
   }
 }
@@ -57,7 +57,7 @@ export function checkNothingMissed({ ledger, disk }: Stage, life: Life): void {
   const { blueprint, items, files } = life.subject;
   const { trigger } = blueprint;
   for (const { id, moment } of trigger.type === "poll" ? items.values() : []) {
-    const hasRun = life.runs.some(({ row }) => row.label === id);
+    const hasRun = life.chains.some(({ event }) => event === id);
     const takesAll = trigger.type === "poll" && trigger.firstPoll === "run";
     ledger.expect(hasRun || (!takesAll && moment <= (life.baselinedAt ?? 0)), "every polled item has its run", id);
     ledger.expect(!hasRun || takesAll || moment >= life.createdAt, "the baseline starts no run", id);

@@ -38,6 +38,8 @@ export interface SeenStanding {
 export interface Chain {
   life: Life;
   origin: string;
+  /** The id in the item that it was stored with. */
+  event: string | undefined;
   isNotice: boolean;
   runs: SeenRun[];
   /** By item, step and element. */

@@ -35,7 +35,7 @@ export async function readLog({ cloud, ledger, timeline }: Stage, run: SeenRun):
 function checkStatus(ledger: Ledger, run: SeenRun, shown: RunResource, log: OperationResource[]): void {
   const { blueprint, items } = run.chain.life.subject;
   const has = (status: string): boolean => log.some((row) => row.status === status);
-  const isDiscarded = blueprint.filtered && items.get(shown.label ?? "")?.wanted === false;
+  const isDiscarded = blueprint.filtered && items.get(run.chain.event ?? "")?.wanted === false;
   let allowed = ["failure", ...(has("skipped") ? ["partial_failure"] : [])];
   if (isDiscarded) allowed = ["filtered"];
   else if (!has("failure") && !shown.error)
@@ -69,7 +69,7 @@ function checkAttempts(ledger: Ledger, run: SeenRun, log: OperationResource[]): 
 /** A chain that ends in success has a recorded answer for each call that its item asks for. */
 function checkAllDone(ledger: Ledger, run: SeenRun): void {
   const { blueprint, items } = run.chain.life.subject;
-  const item = items.get(run.row.label ?? "");
+  const item = items.get(run.chain.event ?? "");
   if (!hasItems(blueprint.trigger) || !item) return;
   for (const step of blueprint.steps) {
     if (step.action !== "http" || step.id === EXTRA || (step.conditional && !item.urgent)) continue;

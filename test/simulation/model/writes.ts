@@ -101,21 +101,28 @@ function onRun(stage: Stage, life: Life, before: Row | null, after: Row | null, 
   if (known && (row?.order !== known.row.order || row.expired)) checkRemoval(ledger, known);
   if (!row || !by) return;
 
-  const run = known?.row.order === row.order ? known : recordRun(ledger, life, row, by);
+  const stored = withBlobs(stage, after.value, row);
+  const run = known?.row.order === row.order ? known : recordRun(ledger, life, row, eventIn(stored), by);
   ledger.rows.set(key, run);
   const finishes = run.row.finishedAt === undefined && row.finishedAt !== undefined;
   checkRunChange(ledger, run, row, by);
-  noteReceipts(stage, after.value, row);
+  noteReceipts(stage, stored);
   if (finishes || random.chance(0.03)) readLog(stage, run).catch((error) => timeline.fail(error));
 }
 
-/** An answer is recorded once its run's row holds the receipt, or names a blob that does. */
-function noteReceipts({ ledger, cloud, timeline }: Stage, text: string, { life, order, page }: Run): void {
-  const spilled = (page.spilled ?? []).map((name) => cloud.blobs.get(`${life}/${order}/${name}`) ?? "");
-  for (const stored of [text, ...spilled]) {
-    for (const [, number] of stored.matchAll(/receipt-(\d+)/g)) {
-      const call = ledger.calls[Number(number)];
-      if (call) call.recordedAt ??= timeline.moment;
-    }
+/** A run's row, and the blobs that it names. */
+function withBlobs({ cloud }: Stage, text: string, { life, order, page }: Run): string[] {
+  return [text, ...(page.spilled ?? []).map((name) => cloud.blobs.get(`${life}/${order}/${name}`) ?? "")];
+}
+
+function eventIn(stored: string[]): string | undefined {
+  return /\\"id\\":\\"(event-\d+)/.exec(stored.join())?.[1];
+}
+
+/** An answer is recorded once its receipt is stored. */
+function noteReceipts({ ledger, timeline }: Stage, stored: string[]): void {
+  for (const [, number] of stored.flatMap((text) => [...text.matchAll(/receipt-(\d+)/g)])) {
+    const call = ledger.calls[Number(number)];
+    if (call) call.recordedAt ??= timeline.moment;
   }
 }
