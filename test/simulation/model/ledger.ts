@@ -18,6 +18,8 @@ export interface Life {
   runs: SeenRun[];
   chains: Chain[];
   firings: Firing[];
+  /** The last to take the trigger's lease. */
+  firer?: Invocation;
   notices: { type: string; time: number; key: string }[];
   baselinedAt?: number;
   /** The runs that an answered bulk retry must reach. */

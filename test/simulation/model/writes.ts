@@ -3,7 +3,7 @@ import type { Run } from "../../../shared/engine/runs/record.ts";
 import type { TriggerState } from "../../../shared/engine/triggers/record.ts";
 import type { Row } from "../../../shared/ports/table.ts";
 import type { Stage } from "../scenario/stage.ts";
-import type { Invocation } from "../world/invocation.ts";
+import { type Invocation, TIME_LIMIT } from "../world/invocation.ts";
 import type { Watcher } from "../world/table.ts";
 import { checkRemoval, checkRunChange, recordRun } from "./chains.ts";
 import { type Firing, type Ledger, type Life, standingOf } from "./ledger.ts";
@@ -81,6 +81,10 @@ function onTrigger(ledger: Ledger, life: Life, before: TriggerState | null, afte
   const { moment } = ledger.timeline;
   if (after.firing && after.lease && after.lease.id !== before?.lease?.id) {
     const { id, trial } = after.firing;
+    const { firer } = life;
+    const isAtWork = firer && !firer.crashed && ledger.timeline.now() < firer.startedAt + TIME_LIMIT;
+    ledger.expect(!before?.lease || !isAtWork, "firings never overlap", `#${firer?.id} and #${by.id}`);
+    life.firer = by;
     if (life.firings.at(-1)?.id !== id)
       life.firings.push({ id, startedAt: by.startMoment, isTrial: trial === true, shares: 0 });
     const firing = life.firings.at(-1) as Firing;

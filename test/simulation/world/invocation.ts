@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../../shared/values/duration.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** How long an invocation may take, and so how long its leases last. */
-const TIME_LIMIT = 2 * MINUTE;
+export const TIME_LIMIT = 2 * MINUTE;
 
 /** A fault of storage or queue that the simulation made up. Any other error is the engine's own. */
 export class InjectedError extends Error {}
