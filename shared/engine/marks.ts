@@ -12,6 +12,7 @@ export const keyMarks = new Records<{ pass: number }>();
 export type FileMark = {
   chain: string;
   retryNumber: number;
+  /** When it took the file, which for a held run is long after it was created. */
   order: string;
   /** The file was seen to leave its watched folder, so its return is an event. */
   left?: true;

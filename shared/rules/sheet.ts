@@ -37,7 +37,7 @@ export interface Operation {
   /** The output with secrets masked, if that differs. */
   shown?: JsonText;
   error?: ErrorInfo;
-  /** A copy was skipped over different content. */
+  /** It was skipped over different content, or for an empty `each`. So if it is a copy, the file has none. */
   differs?: true;
   /** Where this operation left the item's file. */
   file?: SourceFile | null;

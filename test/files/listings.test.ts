@@ -207,7 +207,7 @@ describe("named files", () => {
   });
 });
 
-test("a file that the filter discards is data once, and does not excuse a dead destination", async () => {
+test.each([1, 60])("a discarded file is data once, and does not excuse a destination that fails %i", async (count) => {
   const { server, remote, from, tell, add } = await setUpFiles(["ignored"]);
   remote.on("/tell", 503);
   const trigger = { ...hourly(from), select: "new" };
@@ -219,7 +219,7 @@ test("a file that the filter discards is data once, and does not excuse a dead d
     return (await automation.show()).penalty.points;
   };
   const points = [
-    await pointsAfter("a"),
+    await pointsAfter(...Array.from({ length: count }, (_, n) => `a${n}`)),
     await pointsAfter(),
     await pointsAfter("b"),
     await pointsAfter("ignored too"),
@@ -253,4 +253,27 @@ test("a write that is skipped over other content blocks no move, and a name give
   await disk.put("in/a", "a");
   await automation.post("run", { files: ["a", "./a"] });
   expect(await logOf(automation)).toEqual([["success", "move a: success", "note a: skipped"]]);
+});
+
+test("a copy whose each is empty blocks the delete", async () => {
+  const { server, disk, from, out } = await setUpFiles(["a"]);
+  const steps = [
+    { id: "copy", each: "[]", copy: { to: `${out}{{ element }}/` } },
+    { id: "delete", delete: {} },
+  ];
+  await server.apply({ trigger: hourly(from), steps });
+  expect(await disk.tree()).toEqual({ "in/a": "a" });
+});
+
+test("named runs that were held for long all start within seconds of the resume", async () => {
+  const { server, from, tell, told, add } = await setUpFiles();
+  const names = Array.from({ length: 12 }, (_, n) => `${n}`);
+  const automation = await server.apply({ trigger: { ...hourly(from), every: "1d" }, steps: [tell()] });
+  await automation.post("pause");
+  await add(...names);
+  for (const name of names) await automation.post("run", { files: [name] });
+  await server.advance("1h");
+  await automation.post("resume");
+  await server.advance("10s");
+  expect(told().sort()).toEqual(names.sort());
 });

@@ -237,3 +237,89 @@ test("a resume that was canceled before it began is resumed with the original fi
   await automation.post(`runs/${id}-1/retry`, { mode: "resume" });
   expect((await logOf(automation)).at(-1)).toEqual(["success", "tell a: success"]);
 });
+
+describe("after from is edited", () => {
+  test("a listing's retry finds its file below the new one", async () => {
+    const { server, from, tell, refuse } = await setUpFiles(["sub/a"]);
+    const apply = (folder: string) =>
+      server.apply({ trigger: daily(folder, { select: "new" }), steps: [tell()], retry });
+    refuse("a");
+    const automation = await apply(`${from}sub/`);
+    await apply(from);
+    await server.advance("61m");
+    expect((await logOf(automation)).at(-1)).toEqual(["success", "tell sub/a: success"]);
+  });
+
+  test("a named file stays the one that was named", async () => {
+    const { server, disk, from, tell, refuse, add } = await setUpFiles();
+    const steps = [tell(), { id: "delete", delete: {} }];
+    const automation = await server.apply({ trigger: daily(from), steps, retry });
+    await add("a");
+    await disk.put("other/a", "other");
+    refuse("a");
+    await automation.post("run", { files: ["a"] });
+    refuse();
+    await server.apply({ trigger: daily(`${disk.url}other/`), steps, retry });
+    await server.advance("61m");
+    expect(await disk.tree()).toEqual({ "other/a": "other" });
+  });
+});
+
+test("a named file's version that was replaced does not come back", async () => {
+  const { server, from, out, tell, refuse, add } = await setUpFiles();
+  const automation = await server.apply({
+    trigger: daily(from),
+    steps: [tell(), { id: "move", move: { to: out } }],
+    retry,
+  });
+  await add("a", "b");
+  refuse("a", "b");
+  await automation.post("run", { files: ["a", "b"] });
+  await add("a");
+  refuse("b");
+  await server.advance("61m");
+  refuse();
+  await server.advance("61m");
+  expect((await logOf(automation)).at(-1)).toEqual(["success", "move b: success", "tell b: success"]);
+});
+
+test("a file whose mode changed between its copy and a retry is deleted", async () => {
+  const { server, disk, from, out, tell, refuse } = await setUpFiles(["a"]);
+  refuse("a");
+  await server.apply({
+    trigger: daily(from),
+    steps: [{ id: "copy", copy: { to: out } }, tell(), { id: "delete", delete: {} }],
+    retry,
+  });
+  refuse();
+  fs.chmodSync(`${disk.folder}/in/a`, 0o600);
+  await server.advance("61m");
+  expect(await disk.tree()).toEqual({ "out/a": "a" });
+});
+
+test("a move that is edited into a copy and a delete keeps the file that it moved", async () => {
+  const { server, disk, from, out, tell, refuse } = await setUpFiles(["a"]);
+  const apply = (...steps) => server.apply({ trigger: daily(from), steps, retry });
+  refuse("a");
+  const automation = await apply({ id: "archive", move: { to: out } }, tell());
+  refuse();
+  await apply({ id: "archive", copy: { to: out } }, tell(), { id: "delete", delete: {} });
+  await server.advance("61m");
+  expect((await logOf(automation)).at(-1)).toEqual(["success", "delete a: skipped", "tell a: success"]);
+  expect(await disk.tree()).toEqual({ "out/a": "a" });
+});
+
+test("a retry leaves a file to a named run that was held, and took it later", async () => {
+  const { server, remote, from, tell, add } = await setUpFiles();
+  remote.on("/tell", 400, 200);
+  const automation = await server.apply({ trigger: daily(from), steps: [tell()], retry });
+  await automation.post("pause");
+  await add("a");
+  // Ahead of it, these hold it back for a second after the resume.
+  for (let n = 0; n < 10; n++) await automation.post("run", { files: ["missing"] });
+  await automation.post("run", { files: ["a"] });
+  await server.advance("1d");
+  await automation.post("resume");
+  await server.advance("2h");
+  expect(remote.calls()).toHaveLength(2);
+});

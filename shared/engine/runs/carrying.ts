@@ -45,9 +45,10 @@ async function reviewFiles(session: Session, sheet: Sheet, { mode }: Carry, sele
   const newer = await sideBySide([...files.entries()], async ([index, file]) => {
     // The work that is owed on a file which the chain itself took away is nobody else's.
     if (mayHaveRemovedFile(sheet, index, precedesRemoval) && !lost[index]) return null;
+    const absent = sheet.items[index]?.absent ?? false;
     if (lost[index]) sheet.items[index] = { file, absent: true };
     if (lost[index] || mode === "resume" || !owesWork(sheet, index, session.parts.steps)) return null;
-    const { item, replacement } = await lookAgain(session.run, file, selection);
+    const { item, replacement } = await lookAgain(session.run, file, absent, selection);
     sheet.items[index] = item ?? { file, absent: true };
     return replacement ?? null;
   });
@@ -68,17 +69,21 @@ async function reviewFiles(session: Session, sheet: Sheet, { mode }: Carry, sele
 async function lookAgain(
   { source: { type } }: Run,
   file: SourceFile,
+  hasLeftPlan: boolean,
   selection: FileSelection,
 ): Promise<{ item: PlanItem | null; replacement?: SourceFile }> {
   const source = await selection.source();
-  const found = await orFailure(() => source.find(file.path));
+  // By its address, since `from` may have been edited.
+  const path = source.pathOf(file);
+  const found = path ? await orFailure(() => source.find(path)) : null;
   if (found instanceof Failure) {
     const beingWritten = found.kind === "conflict";
     const isNowALink = found.kind === "invalid";
     if ((beingWritten && type !== "named") || (isNowALink && type === "listing")) return { item: null };
     throw found;
   }
-  if (found && fileId(found) !== fileId(file)) return { item: null, replacement: type === "named" ? found : undefined };
-  if (type === "listing" && !(found && source.matches(file.path))) return { item: null };
-  return { item: await selection.admit(file) };
+  if (!found) return { item: type === "listing" || hasLeftPlan ? null : await selection.admit(file) };
+  if (fileId(found) !== fileId(file)) return { item: null, replacement: type === "named" ? found : undefined };
+  if (type === "listing" && !source.matches(found.path)) return { item: null };
+  return { item: await selection.admit({ ...file, path: found.path }) };
 }

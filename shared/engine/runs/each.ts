@@ -24,7 +24,8 @@ export async function expandEach(context: ItemContext, step: Step, each: string,
   });
   if (elements instanceof Failure) recordFailure(context, step, cell, elements, "unattempted");
   else if (elements?.length) session.expand(index, step.id, elements);
-  else session.set(step.id, cell, { status: "skipped", attempts: 0, output: elements ? "[]" : undefined });
+  else if (elements) session.set(step.id, cell, { status: "skipped", attempts: 0, output: "[]", differs: true });
+  else session.set(step.id, cell, { status: "skipped", attempts: 0 });
 }
 
 function elementsOf(yielded: Json | undefined, batch: number | undefined): Element[] {

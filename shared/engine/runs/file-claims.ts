@@ -6,7 +6,7 @@ import type { Core } from "../host.ts";
 import { type FileMark, fileId, fileMarks, markKey } from "../marks.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { readPage, readSheet } from "./pages.ts";
-import { originOf, type Run, runId, runKey, runs } from "./record.ts";
+import { orderNow, originOf, type Run, runId, runKey, runs } from "./record.ts";
 import type { Session } from "./session.ts";
 
 /** A version of a file belongs to one chain at a time. This tells whether one run may have it. */
@@ -95,7 +95,7 @@ export async function markFiles(session: Session, from: number): Promise<void> {
 async function markPage(session: Session, page: number, keys: Key[]): Promise<void> {
   const { run } = session;
   const { host } = session.parts;
-  const own = { chain: run.chain, retryNumber: run.retryNumber, order: run.order };
+  const own = { chain: run.chain, retryNumber: run.retryNumber, order: orderNow(host) };
   for (;;) {
     const stored = await fileMarks.getMany(host, keys);
     session.advancePlan({ phase: "mark", page });

@@ -25,7 +25,9 @@ export async function plan(session: Session): Promise<Stop | null> {
   if (run.error) return withoutPlan(session, "failure");
   const lists = run.source.type === "listing" || run.source.type === "named";
   const turn = lists ? await askTurn(parts.host, run) : "granted";
-  if (turn === "busy") return { wakeAt: nextAskTime(run.createdAt, parts.host.clock.now()) };
+  const now = parts.host.clock.now();
+  run.refusedAt = turn === "busy" ? (run.refusedAt ?? now) : undefined;
+  if (run.refusedAt !== undefined) return { wakeAt: nextAskTime(run.refusedAt, now) };
   if (turn === "forfeited") {
     run.earnsDrop = undefined;
     return withoutPlan(session, "canceled");

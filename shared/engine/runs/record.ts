@@ -67,6 +67,8 @@ export interface Run extends Owned {
   definition?: string;
 
   planning?: Planning;
+  /** Since when it has waited for its turn to list. */
+  refusedAt?: number;
   /** The retry number of the chain's last whole plan before this one. */
   basis?: number;
   /** How often each step has been redone on request. */

@@ -4,9 +4,9 @@ import type { Core, Host } from "../host.ts";
 import { type Run, runKey, runs } from "../runs/record.ts";
 import { type TriggerState, triggerKey, triggers } from "./record.ts";
 
-/** When to ask for a turn again. Less and less often, since whoever has it may be waiting for a redrive. */
+/** When to ask for a turn again. Most turns are over at once, but whoever has it may be waiting for a redrive. */
 export function nextAskTime(waitingSince: number, now: number): number {
-  return now + Math.min(Math.max(Math.round((now - waitingSince) / 4), 5 * SECOND), 5 * MINUTE);
+  return now + Math.min(Math.max(Math.round((now - waitingSince) / 2), SECOND / 10), 5 * MINUTE);
 }
 
 /** The runs among a trigger's `listings` that have not finished. */

@@ -50,7 +50,7 @@ export const fireListing: Fire<"files"> = async (_, context) => {
   await context.holdOn({ listings: [...unfinished.map(runKey), runKey(run)] });
   run.planning = after === undefined ? { phase: "mark", page: 0 } : { phase: "list", after };
   await createRun(host, { ...run, earnsDrop: context.earnsDrop || undefined }, items, version.definition.steps);
-  const changes = after === undefined ? { discards } : {};
+  const changes = { discards: after === undefined ? discards : ("unknown" as const) };
   return { runIds: [runId(run)], occurrence: { type: "trigger_answered", found: "work" }, changes };
 };
 

@@ -39,8 +39,8 @@ export interface TriggerState extends Owned {
   /** `wakeAt` only watches over a schedule. */
   watching?: true;
   position?: PollPosition;
-  /** Of the last whole listing. */
-  discards?: Discards;
+  /** Of the last listing. Unknown if its run listed the rest. */
+  discards?: Discards | "unknown";
   /** Runs that list files, and may not have finished. */
   listings?: Key[];
 }

@@ -5,7 +5,7 @@ import { openFolder } from "../../files/open.ts";
 import type { FileEntry } from "../../ports/file-store.ts";
 import { MINUTE } from "../../values/duration.ts";
 import type { SourceFile } from "../../values/file.ts";
-import { below, isSftp, type Location, parseFolder, toUrl } from "../../values/location.ts";
+import { below, isSftp, type Location, parseFolder, parseLocation, pathBelow, toUrl } from "../../values/location.ts";
 import { selection } from "../../values/selection.ts";
 
 /** The files that a trigger can take. Whatever goes wrong is thrown as a `Failure`. */
@@ -17,6 +17,8 @@ export interface FileSource {
   list(after?: string): AsyncIterable<SourceFile>;
   /** Heeds neither globs nor `minAge`. A file that is seen to be changing is a `conflict`. */
   find(path: string): Promise<SourceFile | null>;
+  /** Where a file that was taken earlier stands below `from`, which may have changed since. */
+  pathOf(file: SourceFile): string | undefined;
   matches(path: string): boolean;
   /** Every matching file, finished or not. `onFolder` hears of each folder before it is read. */
   snapshot(onFolder: (folder: Location) => void): Promise<SourceFile[]>;
@@ -49,6 +51,7 @@ export async function openSource(
       const file = await store.find(pathInside(from, path));
       return file && sourceFile(file);
     },
+    pathOf: ({ url }) => pathBelow(from, parseLocation(url)),
     matches: wanted.takes,
     async snapshot(onFolder) {
       function enters(folder: string): boolean {
