@@ -5,7 +5,7 @@ import { archive, inbox } from "../scenario/definition.ts";
 import type { Stage } from "../scenario/stage.ts";
 import type { Item } from "../scenario/subject.ts";
 import type { Invocation } from "../world/invocation.ts";
-import { hasEnded, newestOf } from "./chains.ts";
+import { expiryOf, hasEnded, newestOf } from "./chains.ts";
 import { type Chain, type Ledger, type Life, standingOf } from "./ledger.ts";
 import { readLog } from "./run-log.ts";
 
@@ -48,8 +48,10 @@ export async function checkHeldAreShown(stage: Stage, life: Life): Promise<void>
 }
 
 export function checkBulkRetries(ledger: Ledger, { bulkRetried }: Life): void {
-  for (const { id, row, isGone } of bulkRetried)
-    ledger.expect(row.retried || isGone, "a bulk retry reaches every failed chain", id);
+  for (const { id, row, chain } of bulkRetried) {
+    const hasExpired = expiryOf(ledger, chain) <= ledger.timeline.now();
+    ledger.expect(row.retried || hasExpired, "a bulk retry reaches every failed chain", id);
+  }
 }
 
 /** For an automation that is active and has had time to catch up. */

@@ -24,7 +24,7 @@ export function watchWrites(stage: Stage): Watcher {
     const life = ledger.lives.find(({ name }) => name === owner);
     if (kind === "run" && life) onRun(stage, life, before, after, by);
     if (kind === "trigger" && life && after?.sort === "state" && by)
-      onTrigger(ledger, life, before && recordOf(before), recordOf(after), by);
+      onTrigger(stage, life, before && recordOf(before), recordOf(after), by);
   };
 }
 
@@ -76,13 +76,19 @@ function onAutomation(ledger: Ledger, id: string, automation: Automation): void 
   }
 }
 
-function onTrigger(ledger: Ledger, life: Life, before: TriggerState | null, after: TriggerState, by: Invocation): void {
+function onTrigger(
+  { ledger, cloud }: Stage,
+  life: Life,
+  before: TriggerState | null,
+  after: TriggerState,
+  by: Invocation,
+): void {
   const activity = ledger.activityOf(by);
   const { moment } = ledger.timeline;
   if (after.firing && after.lease && after.lease.id !== before?.lease?.id) {
     const { id, trial } = after.firing;
     const { firer } = life;
-    const isAtWork = firer && !firer.crashed && ledger.timeline.now() < firer.startedAt + TIME_LIMIT;
+    const isAtWork = firer && cloud.running.has(firer) && ledger.timeline.now() < firer.startedAt + TIME_LIMIT;
     ledger.expect(!before?.lease || !isAtWork, "firings never overlap", `#${firer?.id} and #${by.id}`);
     life.firer = by;
     if (life.firings.at(-1)?.id !== id)
