@@ -46,6 +46,19 @@ describe("items", () => {
   });
 });
 
+test("a body that is the item may tell of an error", async () => {
+  const json = { id: 1, ok: false };
+  expect([await itemsOf({ json }), await itemsOf({ json }, { key: "item.id" })]).toEqual([[json], [json]]);
+});
+
+test.each([{ data: null }, { data: { rows: [] } }, { data: {} }, { data: "" }, { next: "?more" }])(
+  "a later page of a baseline may be %j",
+  async (json) => {
+    const trigger = { items: "body.data.rows.node", next: "body.next", request: { query: { p: "{{ page }}" } } };
+    expect(await itemsOf({ json }, trigger, { baselined: false, next: { page: 2 } })).toEqual([]);
+  },
+);
+
 const LOGIN = "\n<!DOCTYPE html><html><title>Sign in</title><input type=password></html>";
 
 test.each([
@@ -68,6 +81,15 @@ test.each([
     { items: "body.data.x" },
     /error instead of items.*bad/,
   ],
+  ["an error where items is a list", { json: { errors: [{}] } }, { items: "[body.data.x]" }, /error instead of items/],
+  ["an error beside null", { json: { errors: [{}], data: null } }, { items: "[body.data]" }, /error instead of items/],
+  [
+    "an error beside an empty list",
+    { json: { ok: false, data: [] } },
+    { items: "body.data" },
+    /error instead of items/,
+  ],
+  ["an error that has no key", { json: { ok: false } }, { key: "item.id" }, /error instead of items/],
   ["a bare GraphQL error", { json: { errors: [{ message: "bad" }] } }, {}, /error instead of items/],
   ["an error in a 200", { json: { ok: false } }, { items: "body.messages" }, /error instead of items/],
   [

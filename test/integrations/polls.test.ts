@@ -178,6 +178,28 @@ test("a baseline may end on a page where items finds nothing", async () => {
   expect(ran()).toEqual(["new"]);
 });
 
+test("a baseline does not end on a page of another shape", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const first = { json: { rows: [{ id: 1 }], next: "?after=1" } };
+  const pages = ({ query }) => (query.after ? { json: { rows: [{ id: 2 }] } } : first);
+  remote.on("/source", first, { json: { message: "Try again" } }, pages);
+  const source = await apply({ firstPoll: "baseline", items: "body.rows", next: "body.next" });
+  expect((await source.show()).lastError.message).toMatch(/yields nothing.*Try again/);
+  await server.advance("10m");
+  expect([(await source.show()).lastError, ran()]).toEqual([null, []]);
+});
+
+test("an error object where a list used to be is no item", async () => {
+  const { server, remote, apply } = await polling();
+  remote.on("/source", withIds(), { json: { ok: false, error: "ratelimited" } });
+  const source = await apply();
+  await server.advance("5m");
+  expect([(await source.show()).lastError.message, await source.runs()]).toEqual([
+    expect.stringMatching(/ratelimited/),
+    [],
+  ]);
+});
+
 test("another request keeps the known keys, and another key takes a new baseline", async () => {
   const { server, remote, apply, ran } = await polling();
   remote.on("/source", ({ query }) => withIds(...range(Number(query.count))));

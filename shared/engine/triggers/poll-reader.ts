@@ -76,13 +76,13 @@ export class PollReader {
   }
 
   private placeOf({ next }: Reading): Parameters<typeof readPage>[1] {
-    const { cursor, etag, stage } = this.position;
+    const { cursor, etag, stage, gaveList = false } = this.position;
     return {
       cursor: jsonOf(cursor),
       next: jsonOf(next) as NextPage | undefined,
       etag,
-      // Once `items` has worked on one page, it is no typing error that it finds nothing on the last.
-      baselined: stage === "following" || next !== undefined,
+      baselined: stage === "following",
+      gaveList,
     };
   }
 

@@ -16,6 +16,7 @@ import { digest } from "../../values/digest.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
 import { canonicalJson, isJsonObject, type Json } from "../../values/json.ts";
 import { keyOf, keyText, selectItems } from "../items.ts";
+import { hasPlaceFor, reportsError } from "./disguised-error.ts";
 import { nextLink } from "./link-header.ts";
 import { readSource, type Source } from "./source.ts";
 
@@ -27,6 +28,7 @@ export interface Position {
   next: NextPage | undefined;
   etag: string | undefined;
   baselined: boolean;
+  gaveList: boolean;
 }
 
 export interface Page {
@@ -73,7 +75,10 @@ export async function readPage(
   if (!source || status >= 300) return EMPTY;
 
   const scope = { ...context.scope, status, headers, body: source.body };
-  const list = await listOf(trigger, source, scope, { baselined: at.baselined, host: to.url.host }, context);
+  const next = await orFailure(() => nextOf(trigger, answer, scope));
+  const list = await listOf(trigger, source, scope, { ...at, isLast: !next, host: to.url.host }, context);
+  // Only now, since what an error answer says is of more use than how `next` failed on it.
+  if (next instanceof Failure) throw next;
   if (list && list.length > MAX_ITEMS) {
     throw new Failure(
       "invalid",
@@ -85,7 +90,6 @@ export async function readPage(
   for (const item of list ?? [source.body]) {
     items.push({ item, key: keyedByChange ? hashOf(item) : await itemKey(trigger, item, scope) });
   }
-  const next = await nextOf(trigger, answer, scope);
   const cursor = trigger.cursor === undefined ? undefined : await evaluate(trigger.cursor, scope);
   const coversAll = !at.next && (!next || trigger.newestFirst);
   const etag = coversAll ? headerOf(headers, "etag") : undefined;
@@ -107,29 +111,28 @@ async function fetchPage(
 
 /** Undefined if the whole body is the item. */
 async function listOf(
-  { items }: TriggerOf<"poll">,
+  trigger: TriggerOf<"poll">,
   { body, list }: Source,
   scope: Scope,
-  { baselined, host }: { baselined: boolean; host: string },
+  { baselined, gaveList, next, isLast, host }: Position & { isLast: boolean; host: string },
   { masker }: CallContext,
 ): Promise<Json[] | undefined> {
-  const selected = items === undefined ? list : await selectItems(items, scope);
-  if (selected) return selected.length === 1 && selected[0] === body ? undefined : selected;
-  const refuse = (cause: string): Failure => new Failure("invalid", cause + excerpt(body, masker));
-  if (reportsError(body, items !== undefined)) throw refuse(`${host} answered with an error instead of items`);
-  if (items === undefined) return undefined;
-  // Later it is how JSONata says "none", but at first it is more likely a typing error, which would never show.
-  if (!baselined || typeof body === "string")
-    throw refuse(`items (${items}) yields nothing in the answer from ${host}`);
-  return [];
-}
+  const { items } = trigger;
+  const selected = items === undefined ? (list ?? [body]) : await selectItems(items, scope);
+  const isWhole = selected?.length === 1 && selected[0] === body;
+  if (!isWhole && selected?.some((item) => item !== null)) return selected;
 
-/** GraphQL and many other APIs report errors with a 200. A body that is itself the item may well have such a field. */
-function reportsError(body: Json, expectsItems: boolean): boolean {
-  if (!isJsonObject(body)) return false;
-  const hasErrors = Array.isArray(body.errors) && body.errors.length > 0;
-  if (expectsItems) return hasErrors || Boolean(body.error) || body.ok === false || body.success === false;
-  return hasErrors && !body.data && Object.keys(body).every((name) => ["errors", "data", "extensions"].includes(name));
+  const refuse = (cause: string): Failure => new Failure("invalid", cause + excerpt(body, masker));
+  const lacksKey = isWhole && trigger.key !== undefined && (await itemKey(trigger, body, scope)) instanceof Failure;
+  if (reportsError(body, !isWhole || gaveList || lacksKey))
+    throw refuse(`${host} answered with an error instead of items`);
+  if (selected || items === undefined) return isWhole ? undefined : selected;
+
+  // Later it is how JSONata says "none". On a baseline's first page it is more likely a typing error, and on its last
+  // an error of an unknown shape, after which all that the baseline did not reach would run.
+  const meansNone = baselined || (next !== undefined && (!isLast || hasPlaceFor(items, scope)));
+  if (meansNone && typeof body !== "string") return [];
+  throw refuse(`items (${items}) yields nothing in the answer from ${host}`);
 }
 
 async function itemKey({ key }: TriggerOf<"poll">, item: Json, scope: Scope): Promise<string | Failure> {
