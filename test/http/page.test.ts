@@ -230,6 +230,7 @@ describe("paging", () => {
     const paged = { headers: { etag: '"v1"', link: "</2>; rel=next" }, json: [] };
     expect((await read({ headers: { etag: '"v1"' }, json: [] })).etag).toBe('"v1"');
     expect((await read(paged)).etag).toBeUndefined();
+    expect((await read(paged, { next: "headers.`x-next`" })).etag).toBeUndefined();
     expect((await read(paged, { newestFirst: true })).etag).toBe('"v1"');
   });
 

@@ -404,6 +404,26 @@ test("an ETag is not sent with another cursor than the one it came from", async 
   expect(remote.calls("/source").at(-1).headers["if-none-match"]).toBe('"all"');
 });
 
+test("an ETag does not hide what arrives behind a full first page", async () => {
+  const { server, remote, apply, ran } = await polling();
+  const ids = range(2);
+  remote.on("/source", (call) => {
+    const page = paged(ids, 2)(call);
+    return call.headers["if-none-match"] ? 304 : { ...page, headers: { ...page.headers, etag: '"full"' } };
+  });
+  const conditional = () => remote.calls("/source").filter(({ headers }) => headers["if-none-match"]).length;
+  await apply();
+  ids.push(2);
+  await server.advance("1h");
+  expect([conditional(), ran()]).toEqual([11, [0, 1, 2]]);
+
+  ids.pop();
+  await server.advance("5m");
+  ids.push(3);
+  await server.advance("5m");
+  expect([conditional(), ran()]).toEqual([11, [0, 1, 2, 3]]);
+});
+
 test("plain text after a baseline of no content is an item", async () => {
   const { server, remote, apply } = await polling();
   remote.on("/source", 204, { headers: { "content-type": "text/plain" }, body: "v1" });

@@ -14,6 +14,10 @@ export interface PollPosition {
   stage: "first" | "rekeyed" | "following";
   cursor?: JsonText;
   etag?: string;
+  /** How many polls in a row the ETag has answered. */
+  unchanged?: number;
+  /** The source has answered this request with more than one page. */
+  paged?: true;
   /** Counts whole readings. Keys marked in the present one do not end paging. */
   pass: number;
   /** For a body that is itself the item: its last hash, and how often it has changed. */

@@ -22,6 +22,9 @@ const CHUNK = 200;
 /** A cursor or a page token is kept in the trigger's row. */
 const MAX_POSITION_CHARS = 16 * 1024;
 
+/** A full first page keeps its ETag when a second begins behind it, so every twelfth poll asks without one. */
+const MAX_UNCHANGED = 11;
+
 /** Reads a source page by page. `position` never runs ahead of what is stored, whenever it stops. */
 export class PollReader {
   readonly runIds: string[] = [];
@@ -45,7 +48,11 @@ export class PollReader {
     for (;;) {
       const reading = this.position.reading ?? newReading(firing.id, host.clock.now());
       const page = await readPage(this.trigger, this.placeOf(reading), this.calls);
-      if ("unchanged" in page) return true;
+      if ("unchanged" in page) {
+        if (!this.trigger.newestFirst)
+          this.position = { ...this.position, unchanged: (this.position.unchanged ?? 0) + 1 };
+        return true;
+      }
       const stored = await this.store(page, reading);
       if (!stored) return false;
 
@@ -58,6 +65,7 @@ export class PollReader {
         const next = textOf(page.next, "next") as string;
         this.position = {
           ...this.position,
+          paged: true,
           reading: { ...further, next, trail: extendTrail(reading.trail, stored.ids, next) },
         };
       } else {
@@ -76,11 +84,12 @@ export class PollReader {
   }
 
   private placeOf({ next }: Reading): Parameters<typeof readPage>[1] {
-    const { cursor, etag, stage, gaveList = false } = this.position;
+    const { cursor, etag, unchanged = 0, paged, stage, gaveList = false } = this.position;
+    const coversAll = this.trigger.newestFirst || (!paged && unchanged < MAX_UNCHANGED);
     return {
       cursor: jsonOf(cursor),
       next: jsonOf(next) as NextPage | undefined,
-      etag,
+      etag: coversAll ? etag : undefined,
       baselined: stage === "following",
       gaveList,
     };
@@ -101,6 +110,7 @@ export class PollReader {
       pass: position.pass + 1,
       cursor: kept,
       etag: asksAnew ? undefined : etag,
+      unchanged: undefined,
       reading: undefined,
     };
   }

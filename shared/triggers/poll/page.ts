@@ -91,7 +91,7 @@ export async function readPage(
     items.push({ item, key: keyedByChange ? hashOf(item) : await itemKey(trigger, item, scope) });
   }
   const cursor = trigger.cursor === undefined ? undefined : await evaluate(trigger.cursor, scope);
-  const coversAll = !at.next && (!next || trigger.newestFirst);
+  const coversAll = !at.next && (trigger.newestFirst || (!next && trigger.next === undefined));
   const etag = coversAll ? headerOf(headers, "etag") : undefined;
   const { webPage } = source;
   const kept = cursor === null || cursor === "" ? undefined : cursor;
