@@ -1,4 +1,5 @@
 import { evaluate } from "../definition/expression.ts";
+import { syntaxOf } from "../definition/jsonata/syntax.ts";
 import type { Scope } from "../definition/scope.ts";
 import { Failure } from "../values/failure.ts";
 import { canonicalJson, type Json } from "../values/json.ts";
@@ -11,14 +12,22 @@ export async function selectItems(expression: string, scope: Scope): Promise<Jso
 }
 
 export async function keyOf(expression: string, scope: Scope): Promise<string> {
-  const key = keyText(await evaluate(expression, scope));
+  const value = await evaluate(expression, scope);
+  // JSONata leaves a missing member out of `[a, b]`, which would give all items without `a` the same key.
+  const { type, expressions = [] } = syntaxOf(expression);
+  const lacksMember = type === "unary" && Array.isArray(value) && value.length < expressions.length;
+  const key = lacksMember ? undefined : keyText(value);
   if (key === undefined) throw new Failure("invalid", `The key ${expression} yields nothing for this item`);
   return key;
 }
 
-/** The number 5 and the text "5" are one key, since sources do switch between the two. */
+/** The number 5 and the text "5" are one key, since sources do switch between the two. A list needs every member. */
 export function keyText(value: Json | undefined): string | undefined {
-  const text = typeof value === "string" ? value : canonicalJson(value);
-  const isNothing = typeof value === "string" ? value === "" : text === "null" || text === "[]" || text === "{}";
-  return isNothing ? undefined : text;
+  if (typeof value === "string") return value || undefined;
+  if (Array.isArray(value)) {
+    const members = value.map((member) => (Array.isArray(member) ? canonicalJson(member) : keyText(member)));
+    return members.length === 0 || members.includes(undefined) ? undefined : JSON.stringify(members);
+  }
+  const text = canonicalJson(value);
+  return text === "null" || text === "{}" ? undefined : text;
 }

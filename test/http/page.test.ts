@@ -26,6 +26,14 @@ describe("items", () => {
     expect(items.map(({ key }) => key)).toEqual(["1", expect.any(Failure), "3"]);
   });
 
+  test("need every member of a key that is a list, each as text", async () => {
+    const json = [{ id: 5, at: 0 }, { id: "5", at: "0" }, { at: 1 }, { id: null, at: 1 }, { id: 6 }];
+    const keys = async (key) => (await read({ json }, { key })).items.map(({ key }) => key);
+    const none = expect.any(Failure);
+    expect(await keys("[item.id, item.at]")).toEqual(['["5","0"]', '["5","0"]', none, none, none]);
+    expect((await keys('[item.id, item.at ?: "new"]')).at(-1)).toBe('["6","new"]');
+  });
+
   test("that are the whole body are told apart by change, even with an id", async () => {
     const [up, down] = [await read({ json: { id: 1, up: true } }), await read({ json: { id: 1, up: false } })];
     expect([up.keyedByChange, up.items[0].key === down.items[0].key]).toEqual([true, false]);
