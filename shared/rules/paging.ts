@@ -18,7 +18,8 @@ const MAX_EMPTY_PAGES = 100;
 export function extendTrail(trail: Trail, keys: string[], next: string): Trail {
   const pages = trail.pages + 1;
   const found = [digest([next], 12), ...(keys.length > 0 ? [digest(keys, 12)] : [])];
-  if (trail.marks.some(([, mark]) => found.includes(mark))) {
+  // A scroll token stays the same from page to page, so a link tells only where there are no keys to go by.
+  if (trail.marks.some(([, mark]) => mark === found.at(-1))) {
     throw new Failure(
       "invalid",
       `Paging goes in circles: page ${pages} repeats an earlier page or points back to one.`,

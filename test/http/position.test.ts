@@ -59,3 +59,9 @@ test("so are a source that ignores the page number, and one whose empty pages ne
 test("a long backlog is no circle, and leaves a short trail", () => {
   expect(follow(2000, (n) => [[`key ${n}`], `page ${n}`]).marks.length).toBeLessThan(40);
 });
+
+test("a constant scroll token is a circle only once a page repeats or is empty", () => {
+  expect(follow(20, (n) => [[`key ${n}`], "scroll"]).pages).toBe(20);
+  expect(() => follow(3, (n) => [[`key ${n % 2}`], "scroll"])).toThrow(/circles/);
+  expect(() => follow(2, (n) => [n === 0 ? ["key"] : [], "scroll"])).toThrow(/circles/);
+});
