@@ -1,7 +1,7 @@
 import { DAY, MINUTE, SECOND } from "../values/duration.ts";
+import { formatIsoTime, parseIsoTime } from "../values/iso-time.ts";
 import type { Json } from "../values/json.ts";
 
-const ISO_TIME = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 /** As in HTTP and e-mail: `Mon, 01 Mar 2027 08:00:00 GMT`. */
 const MAIL_TIME = /^(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (GMT|UTC|[+-]\d{4})$/;
 
@@ -35,20 +35,11 @@ export function notPastPresent(cursor: Json, now: number, expression = ""): Json
   return typeof cursor === "string" ? String(present) : present;
 }
 
-/** A time without a zone is read as UTC, so that every host reads it alike. */
 function timeOf(value: Json): number | null {
   if (typeof value !== "string") return null;
-  const iso = ISO_TIME.exec(value);
-  if (!iso && !MAIL_TIME.test(value)) return null;
-  const time = Date.parse(iso ? value.replace(" ", "T") + (iso[1] && !iso[4] ? "Z" : "") : value);
-  return Number.isNaN(time) ? null : time;
+  return MAIL_TIME.test(value) ? Date.parse(value) || null : (parseIsoTime(value) ?? null);
 }
 
 function inFormOf(example: string, time: number): string {
-  const match = ISO_TIME.exec(example);
-  if (!match) return new Date(time).toUTCString();
-  const [, clock, , fraction, zone] = match;
-  const iso = new Date(time).toISOString();
-  if (!clock) return iso.slice(0, 10);
-  return `${iso.slice(0, 10)}${clock[0]}${iso.slice(11, fraction ? 23 : 19)}${zone ? "Z" : ""}`;
+  return MAIL_TIME.test(example) ? new Date(time).toUTCString() : formatIsoTime(time, example);
 }

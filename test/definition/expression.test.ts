@@ -228,3 +228,8 @@ test("nothing, null, zero and whatever is empty are false", async () => {
   expect(await truth([undefined, null, false, 0, "", [], {}, [0]])).not.toContain(true);
   expect(await truth([true, 1, "false", [1], { a: 0 }, item.a])).not.toContain(false);
 });
+
+test("$max reads times as databases write them", async () => {
+  const times = '["2027-01-04 13:00:00+02", "20270104T120000Z", "2027-01-04 11:30:00 UTC"]';
+  expect(await evaluate(`$max(${times})`, {})).toBe("20270104T120000Z");
+});

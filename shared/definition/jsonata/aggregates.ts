@@ -1,3 +1,4 @@
+import { parseIsoTime } from "../../values/iso-time.ts";
 import { compareNumbers, type Numeric } from "../../values/long-number.ts";
 import { calculate } from "./arithmetic.ts";
 import { Meter } from "./limits.ts";
@@ -9,8 +10,6 @@ export function sum(list: unknown[]): Numeric {
     return calculate("+", total, asNumber(value));
   }, 0);
 }
-
-const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 
 /** The largest or smallest of numbers, or the newest or oldest of ISO 8601 times. */
 export function extreme(list: unknown[], direction: 1 | -1): unknown {
@@ -24,10 +23,8 @@ export function extreme(list: unknown[], direction: 1 | -1): unknown {
 }
 
 function timeOf(text: string): number {
-  const match = ISO_TIME.exec(text);
-  // Without a zone, `Date` would take the machine's.
-  const time = match ? Date.parse(match[1] || text.length === 10 ? text : `${text}Z`) : Number.NaN;
-  if (Number.isNaN(time))
+  const time = parseIsoTime(text);
+  if (time === undefined)
     throw new Error("$max and $min take numbers or ISO 8601 times; $number(…) makes text a number");
   return time;
 }
