@@ -43,22 +43,27 @@ export async function render(template: Json, scope: Scope): Promise<Json | undef
   return Array.isArray(template) ? members.map(([, value]) => value) : Object.fromEntries(members);
 }
 
-/** Fills in a template as text. `encode` is given each value's text, and all that was rendered before it. */
+/** Fills in a template as text. `encode` is given each value's text, all that came before it, and the value. */
 export async function renderText(
   template: string,
   scope: Scope,
-  encode: (text: string, before: string) => string = (text) => text,
+  encode: (text: string, before: string, value: Json) => string = (text) => text,
 ): Promise<string> {
   let text = "";
   for (const part of parseTemplate(template)) {
-    text += typeof part === "string" ? part : encode(await textOf(part.expression, scope), text);
+    if (typeof part === "string") {
+      text += part;
+    } else {
+      const value = await required(part.expression, scope);
+      text += encode(toText(value), text, value);
+    }
   }
   return text;
 }
 
-async function textOf(expression: string, scope: Scope): Promise<string> {
+async function required(expression: string, scope: Scope): Promise<Json> {
   const value = await evaluate(expression, scope);
-  if (value !== undefined) return toText(value);
+  if (value !== undefined) return value;
   throw new Failure("invalid", `${quote(expression)} has no value; if it may be missing, give a default with ??`);
 }
 

@@ -1,7 +1,8 @@
+import { type Json, stringifyJson } from "../values/json.ts";
 import { percentEncode } from "../values/percent-encode.ts";
 import type { Format } from "./formats/content-type.ts";
 
-type Escape = (value: string, before: string) => string;
+type Escape = (text: string, before: string, value: Json) => string;
 
 /** How a value stays a value in a `text` body that is JSON, XML or a form written by hand. */
 export function escapeFor(format: Format | undefined): Escape | undefined {
@@ -10,15 +11,9 @@ export function escapeFor(format: Format | undefined): Escape | undefined {
   return format === "form" ? percentEncode : undefined;
 }
 
-function escapeJson(value: string, before: string): string {
+function escapeJson(text: string, before: string, value: Json): string {
   const quotes = before.replace(/\\./gs, "").split('"').length - 1;
-  if (quotes % 2 === 1) return JSON.stringify(value).slice(1, -1);
-  try {
-    JSON.parse(value);
-    return value;
-  } catch {
-    return JSON.stringify(value);
-  }
+  return quotes % 2 === 1 ? JSON.stringify(text).slice(1, -1) : stringifyJson(value);
 }
 
 function escapeMarkup(value: string, before: string): string {

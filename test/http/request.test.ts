@@ -100,6 +100,14 @@ test.each([
   expect(remote.calls()[0]).toMatchObject({ method: "POST", text: expected, headers: { "content-type": type } });
 });
 
+test("outside quotes in JSON written by hand, a value keeps its type", async () => {
+  const { call, remote } = await rig();
+  const item = { a: '{"admin":true}', b: "123", c: { n: 123 } };
+  const text = '{"a": {{ item.a }}, "b": {{ item.b }}, "c": {{ item.c }} }';
+  await call({ url: remote.url(), headers: { "Content-Type": "application/json" }, text }, { item });
+  expect(remote.calls()[0].json).toEqual(item);
+});
+
 test("multipart fields arrive as they are", async () => {
   const { call, remote } = await rig();
   const s = `${NASTY}\r\n--x\r\n`;
