@@ -7,7 +7,7 @@ import { Failure } from "../values/failure.ts";
 import { isJsonObject, type Json, stringifyJson } from "../values/json.ts";
 import { escapeFor } from "./escape.ts";
 import { parseContentType } from "./formats/content-type.ts";
-import { encodeForm } from "./formats/form.ts";
+import { encodeForm, parseQuery } from "./formats/form.ts";
 import { fileUpload, multipartUpload } from "./upload.ts";
 
 export interface Payload {
@@ -26,12 +26,18 @@ export async function renderPayload(
   context: CallContext | ActionContext,
 ): Promise<Payload | undefined> {
   const { json, form, text, multipart } = request;
-  const { scope } = context;
-  if (json !== undefined) return textPayload(await renderJson(json, scope), declaredType ?? "application/json");
-  if (form !== undefined) return textPayload(await renderForm(form, scope), declaredType ?? FORM_TYPE);
+  const { scope, masker } = context;
+  if (json !== undefined) return textPayload(await renderJson(json, context), declaredType ?? "application/json");
+  if (form !== undefined) {
+    const body = await renderForm(form, scope);
+    masker.learn(parseQuery(body));
+    return textPayload(body, declaredType ?? FORM_TYPE);
+  }
   if (text !== undefined) {
     const contentType = declaredType ?? "text/plain; charset=utf-8";
-    return textPayload(await renderAs(contentType, text, scope), contentType);
+    const body = await renderAs(contentType, text, scope);
+    masker.learn(parseContentType(contentType).format === "form" ? parseQuery(body) : body);
+    return textPayload(body, contentType);
   }
   if (multipart !== undefined) return multipartUpload(multipart, context);
   return request.file ? fileUpload(declaredType, context) : undefined;
@@ -41,9 +47,10 @@ export function textPayload(text: string, contentType: string): Payload {
   return { body: Buffer.from(text), contentType, text };
 }
 
-async function renderJson(template: Json, scope: Scope): Promise<string> {
+async function renderJson(template: Json, { scope, masker }: CallContext): Promise<string> {
   const value = await render(template, scope);
   if (value === undefined) throw new Failure("invalid", `There is no JSON body to send: ${template} yields nothing`);
+  masker.learn(value);
   return stringifyJson(value);
 }
 

@@ -27,7 +27,7 @@ export async function multipartUpload(
   fields: NonNullable<HttpRequest["multipart"]>,
   context: CallContext | ActionContext,
 ): Promise<Payload> {
-  const { scope } = context;
+  const { scope, masker } = context;
   const boundary = `mulligan-${randomUUID()}`;
   const pieces: (string | Upload)[] = [];
   for (const [name, field] of Object.entries(fields)) {
@@ -40,7 +40,9 @@ export async function multipartUpload(
       pieces.push(`${head}; filename=${quote(filename)}\r\n${typeLine}\r\n\r\n`, file, "\r\n");
     } else {
       const value = await render(field, scope);
-      if (value !== undefined && value !== null) pieces.push(`${head}\r\n\r\n${toText(value)}\r\n`);
+      if (value === undefined || value === null) continue;
+      masker.learn({ [name]: value });
+      pieces.push(`${head}\r\n\r\n${toText(value)}\r\n`);
     }
   }
   pieces.push(`--${boundary}--\r\n`);

@@ -4,6 +4,8 @@ const CREDENTIAL_NAME =
   /passw(or)?d|passphrase|(token|secret|credential|cookie)s?$|(authorization|(api|access|private|secret|subscription|auth)[-_ ]?key)$|^(x-)?(auth|pwd|jwt)$/i;
 /** Language models report their usage as `max_tokens`, `totalTokens` and the like. */
 const COUNT_NAME = /tokens$/i;
+/** `"name": "text`. Nothing has to follow the text, so no match is ever tried twice and one cut short counts too. */
+const FIELD_IN_TEXT = /("([\w .-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*){0,1000})/g;
 
 /** Whether a field, a header or a parameter is named like a token or a password, and holds something. */
 export function isCredential(name: string, field: Json): boolean {
@@ -11,21 +13,32 @@ export function isCredential(name: string, field: Json): boolean {
   return typeof field !== "number" || !COUNT_NAME.test(name);
 }
 
-/** The text of every such field in `value`, added to `found`. */
-export function credentialsIn(value: Json, found: string[] = []): string[] {
-  if (Array.isArray(value)) {
-    for (const element of value) credentialsIn(element, found);
-  } else if (isJsonObject(value)) {
-    for (const name in value) {
-      const field = value[name] as Json;
-      if (typeof field === "object") credentialsIn(field, found);
-      if (!isCredential(name, field)) continue;
-      for (const text of [field].flat()) {
-        if (typeof text === "string") found.push(...(/cookie$/i.test(name) ? cookieValues(name, text) : [text]));
+/** The text of every such field in `value`, and then all text below them, which is less sure to be secret. */
+export function credentialsIn(value: Json): string[] {
+  const [direct, below]: [string[], string[]] = [[], []];
+  const search = (part: Json, name: string, enclosed: boolean): void => {
+    if (typeof part === "string") {
+      if (isCredential(name, part)) direct.push(...(/cookie$/i.test(name) ? cookieValues(name, part) : [part]));
+      else if (enclosed) below.push(part);
+      else if (part.includes('"')) {
+        for (const [, , field = "", text = ""] of part.matchAll(FIELD_IN_TEXT))
+          if (isCredential(field, text)) direct.push(text.replace(/\\(["\\/])/g, "$1"));
       }
+    } else if (Array.isArray(part)) {
+      for (const element of part) search(element, name, enclosed);
+    } else if (isJsonObject(part)) {
+      const encloses = enclosed || isCredential(name, part);
+      for (const field in part) search(part[field] as Json, field, encloses);
     }
-  }
-  return found;
+  };
+  search(value, "", false);
+  return direct.concat(below);
+}
+
+/** Hides such fields in JSON that is only text, as it is when a server labels it wrongly. */
+export function maskFieldsIn(text: string, mask: string): string {
+  if (!text.includes('"')) return text;
+  return text.replace(FIELD_IN_TEXT, (whole, start, name, field) => (isCredential(name, field) ? start + mask : whole));
 }
 
 function cookieValues(header: string, line: string): string[] {

@@ -1,4 +1,4 @@
-import { credentialsIn, isCredential } from "./credentials.ts";
+import { credentialsIn, isCredential, maskFieldsIn } from "./credentials.ts";
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
 import { Spellings } from "./spellings.ts";
 
@@ -54,14 +54,14 @@ export class Masker {
   }
 
   text(text: string): string {
-    this.sought ??= [...new Set([...this.secrets, ...this.learned].flatMap(partsOf))].sort(
+    this.sought ??= [...new Set([...this.secrets, ...this.learned].flatMap(partsOf).flatMap(withHeaderForm))].sort(
       (a, b) => b.length - a.length,
     );
     let masked = text.includes("hooks") ? text.replace(WEBHOOK_TOKEN, `$1${MASK}`) : text;
     // No spelling is shorter than the secret.
     for (const secret of this.sought)
       if (secret.length <= masked.length) masked = spellingsOf(secret).replace(masked, MASK);
-    return masked;
+    return maskFieldsIn(masked, MASK);
   }
 
   /** The same object if nothing was masked. */
@@ -124,4 +124,9 @@ function partsOf(secret: string): string[] {
       ]
     : (/^(?:bearer|basic|token|bot) +(\S+)$/i.exec(whole)?.slice(1) ?? []);
   return [whole, ...parts.filter(({ length }) => length >= LEARNED_LENGTH.min)];
+}
+
+/** A header goes out as UTF-8, and most servers read it as latin1. */
+function withHeaderForm(secret: string): string[] {
+  return /[\x80-\uffff]/.test(secret) ? [secret, Buffer.from(secret).toString("latin1")] : [secret];
 }

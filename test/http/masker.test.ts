@@ -128,3 +128,29 @@ test("what one masker hid, another can learn from the result", () => {
   later.learnHidden(value, new Masker(["first-token", "second-token"]).json(value));
   expect(later.text("second-token, sent first-token and a b")).toBe("***, sent *** and a b");
 });
+
+test("credential fields are hidden and learned in JSON that is only text", () => {
+  const masker = new Masker([]);
+  const body = '{"user":"zoe", "password" : "a\\"b", "auth":{"access_token":"abc\\/defgh"}, "token":"cut sh';
+  expect(masker.json(body)).toBe('{"user":"zoe", "password" : "***", "auth":{"access_token":"***"}, "token":"***');
+  masker.learn({ body });
+  expect(masker.text("got abc/defgh")).toBe("got ***");
+});
+
+test("megabytes of quotes and escapes overflow no pattern", () => {
+  for (const unit of ["\\n", "x", '\\"a":"', '"']) {
+    const text = `"a":"${unit.repeat(4e6 / unit.length)}`;
+    expect(new Masker([]).text(text) === text).toBe(true);
+  }
+});
+
+test("text below a credential field is learned, and crowds out no plain one", () => {
+  const masker = new Masker([]);
+  const tokens = Array.from({ length: 50 }, (_, n) => ({ value: `nested-value-${n}` }));
+  masker.learn({ tokens, password: "plain-password" });
+  expect(masker.text("nested-value-0 plain-password")).toBe("*** ***");
+});
+
+test("a secret is hidden when a header's UTF-8 comes back as latin1", () => {
+  expect(new Masker(["pässwörd"]).text(`got ${Buffer.from("pässwörd").toString("latin1")}`)).toBe("got ***");
+});

@@ -148,3 +148,16 @@ describe("headers", () => {
     expect(remote.calls().map(({ headers }) => headers.authorization)).toEqual([expected, expected]);
   });
 });
+
+test.each([
+  { json: { password: "{{ item.p }}" } },
+  { form: { password: "{{ item.p }}" } },
+  { multipart: { password: "{{ item.p }}" } },
+  { text: '{"password": "{{ item.p }}"}' },
+  { text: "password={{ item.p }}", headers: { "Content-Type": "application/x-www-form-urlencoded" } },
+])("a credential sent as %j is hidden when it is echoed", async (body) => {
+  const { call, remote } = await rig();
+  remote.on("/users", { status: 400, json: { message: "weak: hunter2 hunter2" } });
+  const { message } = await failureOf(call({ url: remote.url("/users"), ...body }, { item: { p: "hunter2 hunter2" } }));
+  expect(message).toContain("weak: ***");
+});
