@@ -145,6 +145,19 @@ describe("a body", () => {
       Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><o><n>007</n><n>é</n></o>', "latin1"),
       { o: { n: ["007", "é"] } },
     ],
+    [
+      'multipart/form-data; boundary="b"',
+      `preamble\r\n${part("name=a", 1).replace("; ", ";")}${part("filename=e.txt; filename*=utf-8''%C3%A9.txt; name=f", "hi")}--b--`,
+      { a: "1", f: { filename: "é.txt", contentType: "text/plain", size: 2, base64: "aGk=" } },
+    ],
+    [
+      "multipart/form-data; boundary=b",
+      Buffer.from(
+        `${part("name=a\r\nContent-Type: text/plain; charset=windows-1252", "\x80")}${part("name=b", "\x80")}--b--`,
+        "latin1",
+      ),
+      { a: "€", b: { size: 1, base64: "gA==" } },
+    ],
     ["text/csv", "a;b\r\n1;2\r\n", [{ a: "1", b: "2" }]],
     ["application/octet-stream", Buffer.from([0xff, 0xfe, 0]), { size: 3, base64: "//4A" }],
     ["", Buffer.from([0xff, 0xfe, 0]), { size: 3, base64: "//4A" }],
@@ -156,6 +169,8 @@ describe("a body", () => {
     ["application/json", '{"cut":', /^The body is not valid JSON at line 1/],
     ["text/xml", "<a><b></a>", /^The body is not valid XML at line 1/],
     ["multipart/form-data; boundary=other", MULTIPART, /^The body is not a valid multipart form/],
+    ["multipart/form-data; boundary=b", MULTIPART.slice(0, -4), /^The body is not a valid multipart form/],
+    ["multipart/form-data", MULTIPART, /^The body is not a valid multipart form/],
     ["application/json; charset=klingon", "{}", /unknown charset, klingon/],
   ])("that is no %s is refused", async (type, body, message) => {
     await expect(receive({}, body, { "content-type": type })).rejects.toMatchObject(refusal("invalid", message));

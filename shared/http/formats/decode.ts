@@ -2,8 +2,7 @@ import { Failure, orFailure } from "../../values/failure.ts";
 import { type Json, parseJson } from "../../values/json.ts";
 import { type Format, parseContentType } from "./content-type.ts";
 import { parseForm } from "./form.ts";
-import { parseMultipart } from "./multipart.ts";
-import { decodeText } from "./text.ts";
+import { asBinary, decodeText, textOrBinary } from "./text.ts";
 
 /**
  * A body as expressions see it, or undefined if it is empty. A failure's message completes "The body is ...".
@@ -16,7 +15,7 @@ export async function decodeBody(bytes: Uint8Array, contentType: string | undefi
     case "form":
       return parseForm(bytes, charset);
     case "multipart":
-      return parseMultipart(bytes, contentType as string);
+      return (await import("./multipart.ts")).parseMultipart(bytes, contentType as string);
     case "json":
     case "csv":
     case "xml":
@@ -25,9 +24,8 @@ export async function decodeBody(bytes: Uint8Array, contentType: string | undefi
     case "binary":
       return asBinary(bytes);
     default: {
-      const text = await orFailure(async () => decodeText(bytes, charset));
-      if (text instanceof Failure) return asBinary(bytes);
-      return format === undefined ? jsonOrText(text) : text;
+      const text = textOrBinary(bytes, charset);
+      return format === undefined && typeof text === "string" ? jsonOrText(text) : text;
     }
   }
 }
@@ -52,8 +50,4 @@ export function declaredCharset(bytes: Uint8Array): string | undefined {
   const start = Buffer.from(bytes.subarray(0, 100)).toString("latin1");
   // A declaration that can be read this way is not in UTF-16, whatever it says.
   return /^<\?xml[^>]*encoding\s*=\s*["'](?!utf-16)([\w.-]+)/i.exec(start)?.[1];
-}
-
-function asBinary(bytes: Uint8Array): Json {
-  return { size: bytes.length, base64: Buffer.from(bytes).toString("base64") };
 }

@@ -1,20 +1,26 @@
+import { getMultipartBoundary, type MultipartPart, parseMultipart as partsOf } from "@remix-run/multipart-parser";
 import { Failure } from "../../values/failure.ts";
 import type { Json, JsonObject } from "../../values/json.ts";
+import { parseContentType } from "./content-type.ts";
 import { groupFields } from "./form.ts";
+import { asBinary, textOrBinary } from "./text.ts";
+
+/** The body as a whole has a limit already. */
+const LIMITS = { maxFileSize: Number.POSITIVE_INFINITY, maxParts: Number.POSITIVE_INFINITY };
 
 /** Like a form. A part that is a file becomes `{ filename, contentType, size, base64 }`. */
-export async function parseMultipart(bytes: Uint8Array, contentType: string): Promise<JsonObject> {
-  const form = await new Response(bytes, { headers: { "content-type": contentType } }).formData().catch(() => {
-    throw new Failure("invalid", "not a valid multipart form: it is cut short, or its boundary does not match");
-  });
-  const fields: [string, Json][] = [];
-  for (const [name, part] of form) {
-    if (typeof part === "string") {
-      fields.push([name, part]);
-    } else {
-      const base64 = Buffer.from(await part.arrayBuffer()).toString("base64");
-      fields.push([name, { filename: part.name, contentType: part.type, size: part.size, base64 }]);
-    }
+export function parseMultipart(bytes: Uint8Array, contentType: string): JsonObject {
+  const { charset } = parseContentType(contentType);
+  try {
+    const parts = partsOf(bytes, { boundary: getMultipartBoundary(contentType) ?? "", ...LIMITS });
+    return groupFields(Array.from(parts, (part) => [part.name ?? "", contentOf(part, charset)]));
+  } catch (error) {
+    throw new Failure("invalid", `not a valid multipart form: ${(error as Error).message}`);
   }
-  return groupFields(fields);
+}
+
+function contentOf({ filename, headers, bytes }: MultipartPart, formCharset: string | undefined): Json {
+  const contentType = headers["content-type"] ?? "text/plain";
+  if (filename !== undefined) return { filename, contentType, ...asBinary(bytes) };
+  return textOrBinary(bytes, parseContentType(contentType).charset ?? formCharset);
 }
