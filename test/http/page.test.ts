@@ -195,6 +195,14 @@ describe("a feed", () => {
     ]);
   });
 
+  const entryWith = async (inner) =>
+    (await itemsOf(typed("text/xml", `<rss><channel><item><guid>1</guid>${inner}</item></channel></rss>`)))[0];
+
+  test("may write about entities", async () => {
+    const { summary } = await entryWith("<description><![CDATA[<!DOCTYPE html> and <!ENTITY x>]]></description>");
+    expect(summary).toBe("<!DOCTYPE html> and <!ENTITY x>");
+  });
+
   test.each([
     ["text/xml", "<feed><entry><id>7</id></entry></feed>"],
     ["application/feed+json", '{"items":[{"id":"7"}]}'],

@@ -45,6 +45,7 @@ test.each([
   ["deep JSON", () => typed("application/json", "[".repeat(100_000)), /limit of 200/],
   ["deep XML", () => typed("text/xml", "<a>".repeat(20_000) + "</a>".repeat(20_000)), /deeper than the limit of 100/],
   ["XML entities", () => typed("text/xml", LAUGHS), /entities of its own/],
+  ["XML entities behind a comment", () => typed("text/xml", `<!-- <a> -->${LAUGHS}`), /not valid XML.*Entity/],
   ["half an XML document", () => typed("text/xml", "<a><b>1</b>"), /not valid XML/],
   ["another charset than it says", () => typed("application/json", Buffer.from('"é"', "latin1")), /not valid utf-8/],
   ["broken gzip", () => packed("gzip", zlib.gzipSync("[1]").subarray(0, 12)), /not valid gzip/],

@@ -14,7 +14,12 @@ const parser = new XMLParser({
   ignorePiTags: true,
   // Turns on numeric references such as &#233; as well.
   htmlEntities: true,
-  processEntities: { maxTotalExpansions: Number.POSITIVE_INFINITY, maxExpandedLength: Number.POSITIVE_INFINITY },
+  // The parser takes a doctype anywhere, also where `refuseBombs` does not look. An entity of one character cannot grow.
+  processEntities: {
+    maxEntitySize: 1,
+    maxTotalExpansions: Number.POSITIVE_INFINITY,
+    maxExpandedLength: Number.POSITIVE_INFINITY,
+  },
   // A repeated element is a list of objects, which is two levels of JSON.
   maxNestedTags: MAX_NESTING / 2 - 1,
 });
@@ -42,8 +47,8 @@ export function refuseBombs(text: string): void {
       throw new Failure("invalid", `XML beyond the limit of ${MAX_MARKUP} tags, attributes and references`);
   }
   // A document's own entities can unfold into gigabytes or name local files, and no API needs them.
-  const doctype = text.indexOf("<!DOCTYPE");
-  if (doctype >= 0 && text.includes("<!ENTITY", doctype)) {
+  const [prologue = ""] = text.split(/<[^?!]/, 1);
+  if (prologue.includes("<!ENTITY")) {
     throw new Failure("invalid", "XML that defines entities of its own, which are never expanded");
   }
 }
