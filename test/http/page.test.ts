@@ -198,6 +198,15 @@ describe("a feed", () => {
   const entryWith = async (inner) =>
     (await itemsOf(typed("text/xml", `<rss><channel><item><guid>1</guid>${inner}</item></channel></rss>`)))[0];
 
+  test.each([
+    ["Mon, 04 Jan 2027 08:00:00 EST", "2027-01-04T13:00:00.000Z"],
+    ["4 January 2027 8:00", "2027-01-04T08:00:00.000Z"],
+    ["04.01.2027 08:00", "04.01.2027 08:00"],
+    ["Week 12", "Week 12"],
+  ])("gives the date %s as %s", async (written, published) => {
+    expect(await entryWith(`<pubDate>${written}</pubDate>`)).toMatchObject({ published });
+  });
+
   test("may write about entities", async () => {
     const { summary } = await entryWith("<description><![CDATA[<!DOCTYPE html> and <!ENTITY x>]]></description>");
     expect(summary).toBe("<!DOCTYPE html> and <!ENTITY x>");

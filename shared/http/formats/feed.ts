@@ -1,5 +1,6 @@
 import { type AtomFeed, type JsonFeed, parseFeed, type RdfFeed, type RssFeed } from "feedsmith";
 import { Failure } from "../../values/failure.ts";
+import { parseIsoTime } from "../../values/iso-time.ts";
 import type { Json, JsonObject } from "../../values/json.ts";
 import { refuseBombs } from "./xml.ts";
 
@@ -13,6 +14,9 @@ type Entry = Partial<
 };
 
 const JSON_FEED = "https://jsonfeed.org/version/1.1";
+/** `Date.parse` would also guess at `04.01.2027` and `Week 12`. */
+const RFC_822 =
+  /^(?:[a-z]+,? ?)?\d\d? +[a-z]{3,9} +\d{2,4}(?: +\d\d?:\d\d(?::\d\d)?)?( *(?:[a-z]{1,3}|(?:GMT)?[+-]\d\d:?\d\d))?$/i;
 
 /** RSS, Atom or JSON Feed, with entries of one shape. `base` is the feed's own URL, for relative links. */
 export function readFeed(source: string | JsonObject, base: URL): Feed {
@@ -133,8 +137,8 @@ function complete(entry: Entry, base: URL): JsonObject {
 
 function isoTime(text: string | undefined): Json {
   if (text === undefined) return null;
+  const mail = RFC_822.exec(text);
   // A time without a zone is taken as UTC, not as the time of whichever machine polls.
-  const zoned = /[T ]\d\d?:\d\d(:\d\d)?(\.\d+)?$/.test(text) ? `${text}Z` : text;
-  const time = Date.parse(zoned);
-  return Number.isNaN(time) ? text : new Date(time).toISOString();
+  const time = mail ? Date.parse(mail[1] ? text : `${text} GMT`) : parseIsoTime(text);
+  return time === undefined || Number.isNaN(time) ? text : new Date(time).toISOString();
 }
