@@ -26,7 +26,11 @@ export function redirected(
 ): Message | undefined {
   const location = REDIRECTS.has(status) ? headerOf(headers, "location") : undefined;
   if (location === undefined) return undefined;
-  const url = parseUrl(location, message.url);
+  // A header arrives one byte to a character, and those bytes must not be encoded as UTF-8 a second time.
+  const url = parseUrl(
+    location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`),
+    message.url,
+  );
   if (!asksToFetchResult(message, status, url)) return sendTo(url, message, masker);
   const { "content-type": _, ...rest } = message.headers;
   return sendTo(url, { ...message, method: "GET", headers: rest, payload: undefined }, masker);

@@ -81,3 +81,10 @@ test("an accepted redirect is the answer", async () => {
     headers: { location: "/next" },
   });
 });
+
+test("a Location in raw UTF-8 is encoded once", async () => {
+  const { call, remote } = await rig();
+  remote.on("/old", to(Buffer.from("/new?q=café").toString("latin1")));
+  await call({ url: remote.url("/old") });
+  expect(remote.calls("/new")[0].query).toEqual({ q: "café" });
+});

@@ -125,6 +125,7 @@ describe("a body", () => {
     ["application/json", "", {}],
     ["application/json", " \r\n", {}],
     ["application/json", "null", null],
+    ["application/x-amz-json-1.1", "[1]", [1]],
     ["application/vnd.api+json", "\uFEFF[1]", [1]],
     ["application/json; charset=ISO-8859-1", Buffer.from('"é"', "latin1"), "é"],
     [FORM, "text=a+b%2Bc&x=1&x=2&e&&p=100%&q=a=b", { text: "a b+c", x: ["1", "2"], e: "", p: "100%", q: "a=b" }],

@@ -7,7 +7,7 @@ export interface ContentType {
 }
 
 const FORMATS: [RegExp, Format][] = [
-  [/[/+]json$/, "json"],
+  [/[/+]json$|\/x-amz-json-/, "json"],
   [/^application\/x-www-form-urlencoded$/, "form"],
   [/^multipart\/form-data$/, "multipart"],
   [/html/, "html"],
