@@ -38,7 +38,8 @@ export function loadDefinition(
 
 /** Reads a YAML or JSON file of names and their values. */
 export function parseVars(text: string, fileName: string): Vars {
-  const { value, locate } = parseYaml(text, fileName);
+  // Whether 2.10 is a number or a version shows only where it is used.
+  const { value, locate } = parseYaml(text, fileName, { keepSpelling: true });
   if (isJsonObject(value)) return value;
   throw refusalAt(fileName, locate([]), "a vars file holds names and values, one NAME: value a line");
 }

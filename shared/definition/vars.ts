@@ -1,9 +1,11 @@
 import { Failure } from "../values/failure.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, toText } from "../values/json.ts";
+import { LongNumber, parseNumber } from "../values/long-number.ts";
 import { didYouMean } from "./checks/choices.ts";
-import { failureAt, type Problem, Problems } from "./checks/problem.ts";
+import { failureAt, type Path, type Problem, Problems } from "./checks/problem.ts";
 import { hyphenTrap } from "./checks/traps.ts";
 import { isScope, type Node, plainPath, syntaxOf, walk } from "./jsonata/syntax.ts";
+import { SENT_AS_TEXT } from "./sent-as-text.ts";
 import { mapStrings, type Place } from "./strings.ts";
 import { parseTemplate, type TemplatePart } from "./template.ts";
 
@@ -26,7 +28,7 @@ export function putVars(input: Json, vars: Vars): Json {
   return result;
 }
 
-function inText(text: string, { as }: Place, vars: Vars): Json {
+function inText(text: string, { as, path }: Place, vars: Vars): Json {
   if (as !== "template" && !/\{\{\s*vars\./.test(text)) return text;
   const parts = parseTemplate(text).map((part): TemplatePart | { value: Json } => {
     if (typeof part === "string") return part;
@@ -37,7 +39,8 @@ function inText(text: string, { as }: Place, vars: Vars): Json {
   });
   const [only] = parts;
   if (parts.length === 1 && typeof only === "object" && "value" in only) {
-    return as === "template" ? asLiteral(only.value) : only.value;
+    const value = asWrittenAt(path, only.value);
+    return as === "template" ? asLiteral(value) : value;
   }
   const filled = parts.map((part) => (typeof part === "object" && "value" in part ? toText(part.value) : part));
   return as === "template" ? writeTemplate(filled) : filled.join("");
@@ -78,6 +81,15 @@ function lookUp(vars: Vars, names: string[]): Json {
     throw new Failure("invalid", `vars.${names.slice(0, depth + 1).join(".")} has no value; ${help}`);
   }
   return value;
+}
+
+/** A var such as 2.10 keeps its spelling where a literal would, and is an ordinary number elsewhere. */
+function asWrittenAt(path: Path, value: Json): Json {
+  if (value instanceof LongNumber)
+    return SENT_AS_TEXT.includes(String(path.at(-2))) ? value.digits : parseNumber(value.digits);
+  if (Array.isArray(value)) return value.map((element) => asWrittenAt(path, element));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, asWrittenAt([...path, key], member)]));
 }
 
 function hideBraces(stringLiteral: string): string {

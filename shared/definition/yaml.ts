@@ -13,8 +13,9 @@ import {
 } from "yaml";
 import { Failure } from "../values/failure.ts";
 import { type Json, parseJson } from "../values/json.ts";
-import { parseNumber } from "../values/long-number.ts";
+import { LongNumber, parseNumber } from "../values/long-number.ts";
 import { type Issue, Refusal } from "../values/refusal.ts";
+import { SENT_AS_TEXT } from "./sent-as-text.ts";
 
 export interface Position {
   line: number;
@@ -32,11 +33,9 @@ export interface Source {
 }
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
-/** The values of these fields are sent as text, where version 2.10 is not version 2.1. */
-const SENT_AS_TEXT = ["headers", "query", "form", "multipart", "params", "basic"];
 
 /** Reads YAML or JSON with exact numbers. Throws a `Refusal` whose issue is a `SourceIssue`. Also runs in a browser. */
-export function parseYaml(original: string, file: string): Source {
+export function parseYaml(original: string, file: string, { keepSpelling = false } = {}): Source {
   const text = original.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const positionOf = (offset = 0): Position => {
@@ -73,7 +72,7 @@ export function parseYaml(original: string, file: string): Source {
       }
       if (key === "key" || typeof scalar.value !== "number") return;
       const field = parents.filter(isPair).at(-2)?.key;
-      scalar.value = numberOf(scalar, isScalar(field) && SENT_AS_TEXT.includes(field.source ?? ""));
+      scalar.value = numberOf(scalar, isScalar(field) && SENT_AS_TEXT.includes(field.source ?? ""), keepSpelling);
     },
   });
   try {
@@ -98,11 +97,13 @@ function explain({ code, message }: YAMLError, line: string): string {
 }
 
 /** What JSON would not call a number, such as the postcode 01234, +4930123456 or 0x52a9, stays as it was written. */
-function numberOf({ source = "" }: Scalar, isSentAsText: boolean): Json {
+function numberOf({ source = "" }: Scalar, isSentAsText: boolean, keepSpelling: boolean): Json {
   const digits = source.replace(/^(-?)\./, "$10.");
   if (!JSON_NUMBER.test(digits)) return source;
   const value = parseNumber(digits);
-  return isSentAsText && String(value) !== source ? source : value;
+  if (String(value) === source) return value;
+  if (isSentAsText) return source;
+  return keepSpelling ? new LongNumber(digits) : value;
 }
 
 function offsetOf(document: Document, path: readonly (string | number)[]): number | undefined {

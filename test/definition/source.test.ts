@@ -112,6 +112,22 @@ describe("vars", () => {
     );
   });
 
+  test("keep a number's spelling in a URL or a query", () => {
+    const vars = parseVars("V: 19.0\nALL: { p: 2.10 }", "vars.yaml");
+    const http = {
+      url: "https://x.test/v{{ vars.V }}/me",
+      query: "{{ vars.ALL }}",
+      headers: { V: "{{ vars.V }}" },
+      json: "{{ vars.ALL }}",
+    };
+    expect(withVars({ steps: [{ id: "one", http }] }, vars).steps[0].http).toEqual({
+      url: "https://x.test/v19.0/me",
+      query: { p: "2.10" },
+      headers: { V: "19.0" },
+      json: { p: 2.1 },
+    });
+  });
+
   test("are values anywhere in an expression", async () => {
     const vars = parseVars("ID: 8202522731445525542\nLOW: -1\nNAMES: { a: x }\nN: null", "vars.yaml");
     const source = '[item.rows[id = vars.ID].n, 1-vars.LOW, $$.vars.NAMES.a, vars.N ?? 2, item.vars.ID, "vars.ID"]';

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { isJsonObject, type Json } from "../../values/json.ts";
+import { LongNumber } from "../../values/long-number.ts";
 import { kindOf } from "../jsonata/plain.ts";
 import { type Definition, definitionSchema } from "../schema.ts";
 import { choices } from "./choices.ts";
@@ -8,7 +9,8 @@ import { type Path, type Problem, Problems } from "./problem.ts";
 const TYPES: Record<string, string> = {
   string: "text",
   number: "a number",
-  LongNumber: "a number",
+  // A bundler may rename the class.
+  [LongNumber.name]: "a number",
   int: "a whole number",
   boolean: "true or false",
   array: "a list",
