@@ -5,6 +5,8 @@ import { Failure } from "../values/failure.ts";
 export interface Trail {
   pages: number;
   emptyInARow: number;
+  /** Pages that pointed on as an earlier one did. */
+  repeats?: number;
   /** `[page number, digest]` of pages' contents and of their links. */
   marks: [number, string][];
 }
@@ -13,13 +15,16 @@ export const NO_TRAIL: Trail = { pages: 0, emptyInARow: 0, marks: [] };
 
 const RECENT_PAGES = 8;
 const MAX_EMPTY_PAGES = 100;
+const MAX_REPEATS = 10_000;
 
 /** Adds a page that points to a further one. Throws if following it would never end. */
-export function extendTrail(trail: Trail, keys: string[], next: string): Trail {
+export function extendTrail(trail: Trail, keys: string[], next: string, isLink = false): Trail {
   const pages = trail.pages + 1;
   const found = [digest([next], 12), ...(keys.length > 0 ? [digest(keys, 12)] : [])];
-  // A scroll token stays the same from page to page, so a link tells only where there are no keys to go by.
-  if (trail.marks.some(([, mark]) => mark === found.at(-1))) {
+  const [pointsBack, repeatsKeys] = found.map((own) => trail.marks.some(([, mark]) => mark === own));
+  const repeats = (trail.repeats ?? 0) + (pointsBack ? 1 : 0);
+  // Unlike a link, a scroll token may stay the same while it brings new keys.
+  if (repeatsKeys || (pointsBack && (isLink || keys.length === 0 || repeats > MAX_REPEATS))) {
     throw new Failure(
       "invalid",
       `Paging goes in circles: page ${pages} repeats an earlier page or points back to one.`,
@@ -31,5 +36,5 @@ export function extendTrail(trail: Trail, keys: string[], next: string): Trail {
   }
   // Keeping the pages at powers of two finds a circle of any length by its second or third lap.
   const kept = trail.marks.filter(([page]) => page > pages - RECENT_PAGES || Number.isInteger(Math.log2(page)));
-  return { pages, emptyInARow, marks: [...kept, ...found.map((mark): [number, string] => [pages, mark])] };
+  return { pages, emptyInARow, repeats, marks: [...kept, ...found.map((mark): [number, string] => [pages, mark])] };
 }

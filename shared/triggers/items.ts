@@ -21,12 +21,12 @@ export async function keyOf(expression: string, scope: Scope): Promise<string> {
   return key;
 }
 
-/** The number 5 and the text "5" are one key, since sources do switch between the two. A list needs every member. */
+/** The number 5 and the text "5" are one key, since sources do switch between the two. A list begins with an id. */
 export function keyText(value: Json | undefined): string | undefined {
   if (typeof value === "string") return value || undefined;
   if (Array.isArray(value)) {
     const members = value.map((member) => (Array.isArray(member) ? canonicalJson(member) : keyText(member)));
-    return members.length === 0 || members.includes(undefined) ? undefined : JSON.stringify(members);
+    return members[0] === undefined ? undefined : JSON.stringify(members);
   }
   const text = canonicalJson(value);
   return text === "null" || text === "{}" ? undefined : text;

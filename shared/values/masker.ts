@@ -54,6 +54,15 @@ export class Masker {
   }
 
   text(text: string): string {
+    return maskFieldsIn(this.withoutKnown(text), MASK);
+  }
+
+  /** Whether a secret is in `text`, apart from fields that are hidden by their name. */
+  finds(text: string): boolean {
+    return this.withoutKnown(text) !== text;
+  }
+
+  private withoutKnown(text: string): string {
     this.sought ??= [...new Set([...this.secrets, ...this.learned].flatMap(partsOf).flatMap(withHeaderForm))].sort(
       (a, b) => b.length - a.length,
     );
@@ -61,7 +70,7 @@ export class Masker {
     // No spelling is shorter than the secret.
     for (const secret of this.sought)
       if (secret.length <= masked.length) masked = spellingsOf(secret).replace(masked, MASK);
-    return maskFieldsIn(masked, MASK);
+    return masked;
   }
 
   /** The same object if nothing was masked. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { keyText } from "../../shared/triggers/items.ts";
 import { nextLink } from "../../shared/triggers/poll/link-header.ts";
 import { Failure } from "../../shared/values/failure.ts";
 import { failureOf, rig, typed } from "./rig.ts";
@@ -32,6 +33,10 @@ describe("items", () => {
     const none = expect.any(Failure);
     expect(await keys("[item.id, item.at]")).toEqual(['["5","0"]', '["5","0"]', none, none, none]);
     expect((await keys('[item.id, item.at ?: "new"]')).at(-1)).toBe('["6","new"]');
+  });
+
+  test("may have null behind the id in a key that is a list", () => {
+    expect([keyText([5, null]), keyText([5, 1]), keyText([null, 1])]).toEqual(['["5",null]', '["5","1"]', undefined]);
   });
 
   test("that are the whole body are told apart by change, even with an id", async () => {

@@ -71,3 +71,8 @@ test("a constant scroll token is a circle only once a page repeats or is empty",
   expect(() => follow(3, (n) => [[`key ${n % 2}`], "scroll"])).toThrow(/circles/);
   expect(() => follow(2, (n) => [n === 0 ? ["key"] : [], "scroll"])).toThrow(/circles/);
 });
+
+test("keys that differ at every fetch do not keep a link or a token going for ever", () => {
+  expect(() => follow(2, (n) => [[`key ${n}`], "/same", true])).toThrow(/circles/);
+  expect(() => follow(10_002, (n) => [[`key ${n}`], "scroll"])).toThrow(/circles/);
+});

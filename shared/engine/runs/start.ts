@@ -84,7 +84,7 @@ export async function startItemRuns(core: Core, occasion: Occasion, arrivals: Ar
 function planItem({ item, shown, trigger }: Arrival, secrets: string[], token: string): PlanItem {
   const value = stringifyJson(item);
   // Fields that are hidden by their name alone need no second copy.
-  const holdsSecret = value.includes(token) || (secrets.length > 0 && new Masker(secrets).text(value) !== value);
+  const holdsSecret = value.includes(token) || (secrets.length > 0 && new Masker(secrets).finds(value));
   const masked = shown ?? (holdsSecret ? new Masker([...secrets, token]).json(item) : item);
   return {
     value,

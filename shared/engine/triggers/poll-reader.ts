@@ -66,7 +66,7 @@ export class PollReader {
         this.position = {
           ...this.position,
           paged: true,
-          reading: { ...further, next, trail: extendTrail(reading.trail, stored.ids, next) },
+          reading: { ...further, next, trail: extendTrail(reading.trail, stored.ids, next, "url" in page.next) },
         };
       } else {
         await this.conclude(further);
