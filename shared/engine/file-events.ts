@@ -75,13 +75,14 @@ export async function startFileRun(core: Core, { automation, version }: Watcher,
   const mark = await fileMarks.get(core, key);
   if (mark && !mark.value?.left) return false;
   const time = core.clock.now();
+  const secrets = version.definition.label === undefined ? null : await secretsIfReadable(core, version);
   const run = newRun(core, automation, {
     // Two deliveries at once arrive at the same id. A file that has come back arrives at a new one.
     chain: keyedChain(automation, mark?.value?.order, fileId(file)),
     source: { type: "file-event" },
     planning: { phase: "admit" },
     time,
-    label: await labelOf(core.clock, { version, time, secrets: await secretsIfReadable(core, version) }, { file }),
+    label: await labelOf(core.clock, { version, time, secrets }, { file }),
     earnsDrop: true,
   });
   const { chain, order } = await createRun(core, run, [{ file }], version.definition.steps);
