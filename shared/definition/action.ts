@@ -30,3 +30,11 @@ export type ActionConfigs = { [Type in ActionType]: z.output<(typeof ACTIONS)[Ty
 export type StepAction = { [Type in ActionType]: { type: Type; config: ActionConfigs[Type] } }[ActionType];
 
 export const ACTION_TYPES = Object.keys(ACTIONS) as ActionType[];
+
+export function copiesFile({ type }: StepAction): boolean {
+  return type === "copy" || type === "move";
+}
+
+export function removesFile({ type }: StepAction): boolean {
+  return type === "move" || type === "delete";
+}

@@ -1,3 +1,4 @@
+import { removesFile } from "./action.ts";
 import type { Step } from "./step.ts";
 
 /** The ids of the steps that `step` waits for directly. */
@@ -6,8 +7,7 @@ export function needsOf(steps: readonly Step[], step: Step): string[] {
   const ids = steps.map(({ id }) => id);
   const earlier = ids.slice(0, ids.indexOf(step.id));
   // These take the file away, so everything that might read it comes first.
-  const removesFile = step.action.type === "delete" || step.action.type === "move";
-  return removesFile ? earlier : earlier.slice(-1);
+  return removesFile(step.action) ? earlier : earlier.slice(-1);
 }
 
 /**

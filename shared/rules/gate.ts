@@ -1,3 +1,4 @@
+import { copiesFile, removesFile } from "../definition/action.ts";
 import type { Step } from "../definition/definition.ts";
 import { ancestorsOf } from "../definition/needs.ts";
 import { type Operation, type Sheet, slotsOf } from "./sheet.ts";
@@ -15,17 +16,13 @@ export function gateOf(steps: Step[], step: Step, sheet: Sheet, item: number): "
     status === "blocked" || (status === "failure" && !overlooks(step, need));
   if (needed.some(({ need, operations }) => operations.some((operation) => stops(need, operation)))) return "blocked";
 
-  const removesFile = step.action.type === "delete" || step.action.type === "move";
-  const copies = removesFile ? among(ancestorsOf(steps, step)).filter(copiesFile) : [];
+  if (!removesFile(step.action)) return "open";
+  const copies = among(ancestorsOf(steps, step)).filter(({ action }) => copiesFile(action));
   return copies.some(({ id }) => operationsOf(id).some(({ differs }) => differs)) ? "blocked" : "open";
-}
-
-function copiesFile({ action }: Step): boolean {
-  return action.type === "copy" || action.type === "move";
 }
 
 /** `continueOnError` alone must not delete a file that was not copied: that takes a `needs` or an `if` on the delete. */
 function overlooks(step: Step, failed: Step): boolean {
   const deletesUnasked = step.action.type === "delete" && step.needs === undefined && step.if === undefined;
-  return failed.continueOnError && !(deletesUnasked && copiesFile(failed));
+  return failed.continueOnError && !(deletesUnasked && copiesFile(failed.action));
 }

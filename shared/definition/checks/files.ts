@@ -1,5 +1,6 @@
 import { Failure } from "../../values/failure.ts";
 import { isSftp, type Location, parseFolder, parseLocation } from "../../values/location.ts";
+import { copiesFile, removesFile } from "../action.ts";
 import { requestsOf } from "../references.ts";
 import type { Definition } from "../schema.ts";
 import { feedsTrigger } from "./feedback.ts";
@@ -16,7 +17,7 @@ export function* fileProblems(definition: Definition): Generator<Problem> {
 
   for (const [index, { action }] of steps.entries()) {
     const path = ["steps", index, action.type];
-    if (!source && ["copy", "move", "delete"].includes(action.type)) {
+    if (!source && (copiesFile(action) || removesFile(action))) {
       yield { path, message: NEEDS_FILE };
     } else if (action.type === "copy" || action.type === "move" || action.type === "write") {
       const { to } = action.config;

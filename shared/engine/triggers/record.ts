@@ -1,8 +1,7 @@
 import type { Lease } from "../../ports/leases.ts";
-import type { Tick } from "../../ports/scheduler.ts";
 import type { Key } from "../../ports/table.ts";
 import type { Discards } from "../../rules/discards.ts";
-import { type Firings, nextFireTime, nextTrialTime } from "../../rules/firing.ts";
+import { type Firings, nextFireTime, nextTrialTime, type Series } from "../../rules/firing.ts";
 import { type Automation, type Owned, ownedBy } from "../automations/record.ts";
 import type { Report } from "../automations/standing.ts";
 import { currentVersion, type Version } from "../automations/versions.ts";
@@ -34,7 +33,7 @@ export interface TriggerState extends Owned {
   lease?: Lease;
   owes?: Report[];
   /** What the scheduler is believed to hold. */
-  armed?: Pick<Tick, "startAt" | "everyMs"> | "unknown";
+  armed?: Series | "unknown";
   wakeAt?: number;
   /** `wakeAt` only watches over a schedule. */
   watching?: true;
