@@ -30,6 +30,22 @@ describe("a resume", () => {
     expect(Math.max(...remote.calls().map(({ json }) => json.n))).toBe(unresolved - 1);
   });
 
+  test("gets no credit from a retry that the filter discards", async () => {
+    const { server, remote } = await setUp();
+    ledgerAt(remote, "/crm").refuse = () => 503;
+    const orders = await server.apply({
+      trigger: batches,
+      filter: "item.n > 0",
+      steps: [server.step("crm", noRetries)],
+    });
+    await orders.post("pause");
+    const [unwanted] = await orders.deliver(events(6));
+    await orders.post(`runs/${unwanted}/cancel`);
+    await orders.post("resume");
+    await orders.post(`runs/${unwanted}/retry`);
+    expect([(await orders.run(`${unwanted}-1`)).status, (await orders.show()).penalty.points]).toEqual(["filtered", 5]);
+  });
+
   test("starts with 20, speeds up, and puts a new event behind the held ones", async () => {
     const { server, remote, crm, orders } = await holding(events(200));
     await orders.post("resume");

@@ -81,7 +81,8 @@ async function earnedBy(session: Session, automation: Automation, status: Ending
   if (penalisedSteps) return null;
   if (isTrial) return { type: "trial_passed" };
   // A backlog of events that the filter discards would otherwise excuse a destination that is still down.
-  const provesNothing = trial !== undefined || (status === "filtered" && run.admission.wasHeld);
+  const isOldData = run.admission.wasHeld || run.retryNumber > 0;
+  const provesNothing = trial !== undefined || (status === "filtered" && isOldData);
   return countsForRecovery && !provesNothing ? { type: "run_ended" } : null;
 }
 
