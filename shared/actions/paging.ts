@@ -6,7 +6,8 @@ import { sendAuthorized } from "../http/authorize.ts";
 import { buffered, type Reading, readBody } from "../http/body.ts";
 import { judge } from "../http/judge.ts";
 import { OPAQUE_ORIGIN } from "../http/origins.ts";
-import { hasPlaceFor, isNotice, reportsError } from "../http/paging/disguised-error.ts";
+import { hasPlaceFor, isNotice, isPartial, reportsError } from "../http/paging/disguised-error.ts";
+import { checkIsOnlyPage } from "../http/paging/overlooked-page.ts";
 import { isNoPage, itemsIn, nextOf, pageOf, preparePage } from "../http/paging/pages.ts";
 import { countOf, extendTrail, isPastLastPage, type NextPage, NO_TRAIL, type Trail } from "../http/paging/trail.ts";
 import { goesToTrusted } from "../http/prepare.ts";
@@ -61,6 +62,7 @@ export async function performPage(request: HttpRequest, paging: Paging, outer: A
   const items = isPage ? await itemsOf(paging, reading, scope, page, context) : [];
   // Only now, since what an error answer says is of more use than how `next` failed on it.
   if (next instanceof Failure) throw next;
+  if (isPage && !next && !at.next) checkIsOnlyPage(paging.next, answer, reading.body ?? null);
 
   const link = stringifyJson(next);
   if (link.length > MAX_NEXT_LENGTH) throw new Failure("invalid", "next yields more than the limit of 64 KiB");
@@ -103,7 +105,10 @@ async function itemsOf(
   }
   const items = await itemsIn(paging, reading, scope);
   const isWhole = items?.length === 1 && items[0] === body;
-  if (!isWhole && items?.some((item) => item !== null)) return items;
+  if (!isWhole && items?.some((item) => item !== null)) {
+    if (isPartial(body, paging.items)) throw refuse("has errors beside its items, so some may be missing");
+    return items;
+  }
   if (reportsError(body, true)) throw refuse("is an error instead of items");
   if (items) return items;
   const hasPlace = hasPlaceFor(paging.items ?? "body", scope);

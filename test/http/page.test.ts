@@ -104,6 +104,13 @@ test.each([
   ],
   ["an error that has no key", { json: { ok: false } }, { key: "item.id" }, /error instead of items/],
   ["a bare GraphQL error", { json: { errors: [{ message: "bad" }] } }, {}, /error instead of items/],
+  ["half a GraphQL answer", { json: { data: { x: [1] }, errors: [{}] } }, { items: "body.data.x" }, /errors beside/],
+  [
+    "a second page that next overlooks",
+    { json: { rows: [1], next: "?p=2" } },
+    { items: "body.rows", next: "body.nxt" },
+    /next reads body.nxt/,
+  ],
   ["an error in a 200", { json: { ok: false } }, { items: "body.messages" }, /error instead of items/],
   ["a notice labelled as CSV", typed("text/csv", "Service unavailable"), {}, /one line of text, not a table/],
   ["an error in JSON where CSV is asked for", { json: { a: 1, b: 2 } }, { format: "csv" }, /JSON, not a table/],
@@ -119,6 +126,10 @@ test.each([
     kind: "invalid",
     message: expect.stringMatching(message),
   });
+});
+
+test("a poll without next may watch just the first page", async () => {
+  expect(await itemsOf({ json: { rows: [1], next: "?p=2" } }, { items: "body.rows" })).toEqual([1]);
 });
 
 test("an empty 200 is a page without items where it is accepted", async () => {
@@ -302,7 +313,7 @@ describe("paging", () => {
     const paged = { headers: { etag: '"v1"', link: "</2>; rel=next" }, json: [] };
     expect((await read({ headers: { etag: '"v1"' }, json: [] })).etag).toBe('"v1"');
     expect((await read(paged)).etag).toBeUndefined();
-    expect((await read(paged, { next: "headers.`x-next`" })).etag).toBeUndefined();
+    expect((await read({ headers: { etag: '"v1"' }, json: [] }, { next: "headers.`x-next`" })).etag).toBeUndefined();
     expect((await read(paged, { newestFirst: true })).etag).toBe('"v1"');
   });
 

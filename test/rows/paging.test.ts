@@ -80,12 +80,59 @@ test.each([
   ["no place for items", { results: [3] }, /^Page 2 .* has nothing at body.data/],
   ["null for items", { data: null }, /^Page 2 .* has null at body.data/],
   ["a message for items", { data: { message: "oops" } }, /^Page 2 .* has a message instead of items/],
+  ["items and errors", { data: [3], errors: [{ message: "Timed out" }] }, /^Page 2 .* has errors beside.*Timed out/],
   ["a way back", { data: [1, 2], next: "a" }, /goes in circles/],
 ])("a page with %s fails the step, and does not end the list", async (_, json, message) => {
   const { remote, automation, saved, error } = await setUpPaging(BY_CURSOR, byQuery);
   remote.on("/list", { json: { data: [1, 2], next: "a" } }, { json });
   await automation.deliver();
   expect([await error(), saved()]).toEqual([expect.stringMatching(message), []]);
+});
+
+test.each([
+  ["body.errors", [{ code: "GONE" }]],
+  ['body.errors[code != "GONE"] ? $error("incomplete") : body.data', [1]],
+])("items: %s reads the errors, and so decides about them", async (items, expected) => {
+  const { remote, automation, saved } = await setUpPaging({ items });
+  remote.on("/list", { json: { data: [1], errors: [{ code: "GONE" }] } });
+  await automation.deliver();
+  expect(saved()[0].items).toEqual(expected);
+});
+
+const LINKED = { link: "<?p=1>; rel=next" };
+
+test.each([
+  ["body.nxt", { next: "a" }, {}, /next reads body.nxt, which .* lacks.*body.next/],
+  ["body.next", { links: { next: { href: "/list?p=1" } } }, {}, /body.links.next.href/],
+  ["body.cursor", { meta: { nextPageToken: "a" } }, {}, /body.meta.nextPageToken/],
+  ["body.more ? body.next", { has_more: true, next: "a" }, {}, /reads body.more.*body.has_more/],
+  ["body.has_more ? body.data[-1].idd", { has_more: true }, {}, /reads idd/],
+  ["body.info.(hasNextPage ? cursor)", { info: { hasNextPage: true, endCursor: "a" } }, {}, /reads cursor/],
+  ["body.next", {}, LINKED, /Link header/],
+  ["headers.next", {}, { "x-next-page": "2" }, /headers.x-next-page/],
+  ["$count(body.dta) > 0 ? (page ?? 0) + 1", {}, {}, /reads body.dta.*did you mean data/],
+  [undefined, { next: "a" }, {}, /body.next.*Set next/],
+])("next: %s fails where it overlooks the second page of %j", async (next, more, headers, message) => {
+  const { remote, automation, saved, error } = await setUpPaging({ items: "body.data", next }, next && byQuery);
+  remote.on("/list", { json: { data: [{ id: 1 }], ...more }, headers });
+  await automation.deliver();
+  expect([await error(), saved()]).toEqual([expect.stringMatching(message), []]);
+});
+
+test.each([
+  ["body.next", { text: "All", next_billing_date: "2027-04-01", total: 9 }],
+  ["body.nextPageToken", { nextSyncToken: "a" }],
+  ["body.paging.next", { paging: { cursors: { before: "a", after: "b" } } }],
+  ["body.next", { next_cursor: 0, links: { next: null } }],
+  ["body.more ? body.next", { next: "a" }],
+  ["body.next_url", { has_more: false, next_cursor: "a" }],
+  ["body.has_more and body.data[-1].id > 5 ? body.next", { has_more: true, next: "a" }],
+  ["null", { next: "a" }],
+])("next: %s rightly ends at a first page with %j", async (next, more) => {
+  const { remote, automation, saved } = await setUpPaging({ items: "body.data", next }, byQuery);
+  remote.on("/list", { json: { data: [{ id: 1, next: "b" }], ...more } });
+  await automation.deliver();
+  expect(saved()[0].count).toBe(1);
 });
 
 test("page may choose the URL, and a secret goes only to the first request's origin", async () => {

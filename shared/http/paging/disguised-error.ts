@@ -12,6 +12,13 @@ export function reportsError(body: Json, expectsItems: boolean): boolean {
   return hasErrors && !body.data && Object.keys(body).every((name) => ["errors", "data", "extensions"].includes(name));
 }
 
+/** Whether a body that has items also lists errors. An `items` that reads those has judged them itself. */
+export function isPartial(body: Json, items: string | undefined): boolean {
+  if (items === undefined || !isJsonObject(body) || !Array.isArray(body.errors) || body.errors.length === 0)
+    return false;
+  return !scopeReads(syntaxOf(items)).some(([root, name]) => root === "body" && name === "errors");
+}
+
 /** Whether a body in which `items` finds nothing tells of something else than an empty list. */
 export function isNotice(body: Json, hasPlace: boolean): boolean {
   if (!isJsonObject(body)) return !Array.isArray(body);

@@ -7,12 +7,13 @@ import { buffered, type Reading, readBody } from "../../http/body.ts";
 import type { Answer } from "../../http/exchange.ts";
 import { headerOf } from "../../http/headers.ts";
 import { judge } from "../../http/judge.ts";
-import { hasPlaceFor, isNotice, isWatchablePage, reportsError } from "../../http/paging/disguised-error.ts";
+import { hasPlaceFor, isNotice, isPartial, isWatchablePage, reportsError } from "../../http/paging/disguised-error.ts";
+import { checkIsOnlyPage } from "../../http/paging/overlooked-page.ts";
 import { isNoPage, itemsIn, nextOf, pageOf, preparePage } from "../../http/paging/pages.ts";
 import type { NextPage } from "../../http/paging/trail.ts";
 import { excerpt } from "../../http/status.ts";
 import { Failure, orFailure } from "../../values/failure.ts";
-import type { Json } from "../../values/json.ts";
+import { isJsonObject, type Json } from "../../values/json.ts";
 import { keyOf } from "../items.ts";
 import { type FormerKeying, keyItems, type PolledItem } from "./keys.ts";
 
@@ -80,6 +81,8 @@ export async function readPage(
   const list = await listOf(trigger, read, scope, { ...at, isLast: !next, host: to.url.host }, context);
   // Only now, since what an error answer says is of more use than how `next` failed on it.
   if (next instanceof Failure) throw next;
+  // Without `next`, a poll may well mean to watch just the first page.
+  if (trigger.next !== undefined && !next && !at.next) checkIsOnlyPage(trigger.next, answer, body);
   if (list && list.length > MAX_ITEMS) {
     throw new Failure(
       "invalid",
@@ -117,9 +120,14 @@ async function listOf(
   const { body } = scope;
   const selected = await itemsIn(trigger, reading, scope);
   const isWhole = selected?.length === 1 && selected[0] === body;
-  if (!isWhole && selected?.some((item) => item !== null)) return selected;
-
   const refuse = (cause: string): Failure => new Failure("invalid", cause + excerpt(body, masker));
+  if (!isWhole && selected?.some((item) => item !== null)) {
+    // A baseline or a cursor would pass over what GraphQL left out. Without `data`, errors may be part of what is watched.
+    if (isJsonObject(body) && "data" in body && isPartial(body, items))
+      throw refuse(`${host} answered with errors beside its items, so some may be missing`);
+    return selected;
+  }
+
   const hasKey =
     isWhole && key !== undefined && !((await orFailure(() => keyOf(key, { ...scope, item: body }))) instanceof Failure);
   if (reportsError(body, !isWhole || gaveList || (key !== undefined && !hasKey)))
