@@ -6,6 +6,7 @@ import { render, renderText } from "../expressions/template.ts";
 import { checkFeedsNoTrigger, openDestination } from "../files/destination.ts";
 import { openPacking, packs } from "../files/packing.ts";
 import { place, resultOf } from "../files/place.ts";
+import { neverPlain } from "../files/plaintext.ts";
 import { transferOf } from "../files/progress.ts";
 import { type Supply, streamed } from "../files/streamed.ts";
 import { type Rows, tableOf, writeCsv, writeJsonLines } from "../formats/write-rows.ts";
@@ -37,7 +38,7 @@ export const write: Action<Config> = async (config, context) => {
   const supply = config.download ? downloaded(config.download, context) : await rendered(kind, config, context);
   const ending = { text: ".txt", base64: "" }[kind as string] ?? (kind ? `.${kind}` : "");
   const packing = packs(config) ? await openPacking(config, { path, ending }, context) : undefined;
-  const candidate = streamed(supply, packing, destination, transfer, context);
+  const candidate = streamed(neverPlain(supply, packing, destination), packing, destination, transfer, context);
   return resultOf(await place(candidate, destination, config.ifExists, await store.stat(path)), destination);
 };
 

@@ -7,6 +7,7 @@ import { checkNotUsedUp, notingLoss, packReadingOnce, placeReadingOnce } from ".
 import type { ItemFile } from "./open.ts";
 import type { Packing } from "./packing.ts";
 import { type IfExists, type Placed, place } from "./place.ts";
+import { checkCopyIsNotPlain } from "./plaintext.ts";
 import { transferOf } from "./progress.ts";
 import { checkStreamable, inTime, isStreamable, sha256OfFile } from "./read.ts";
 import { type Supply, streamed } from "./streamed.ts";
@@ -47,6 +48,7 @@ async function attempt(copy: Copy, transfer: Transfer, context: ActionContext): 
   const found = await store.stat(path);
   if (found && (await isOwnDestination(copy, source, found, transfer))) return { outcome: "left", file: found };
   await checkFeedsNoTrigger(destination, context);
+  await checkCopyIsNotPlain(item, copy.packing, destination);
   const renamed = found ? null : await copy.shortcut?.(source);
   if (renamed) return { outcome: "written", file: renamed };
   return notingLoss(item, context, () => transferFile(copy, source, found, transfer, context));

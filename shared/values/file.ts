@@ -46,6 +46,9 @@ export function isTemporary(path: string): boolean {
 
 export const PGP_ENDING = /\.(pgp|gpg|asc)$/i;
 
+/** `.asc` is also the ending of plain text, and of signatures. */
+export const ENCRYPTED_ENDING = /\.(pgp|gpg)$/i;
+
 export interface Packed {
   decrypt?: object | undefined;
   compress?: "gzip" | "zip" | undefined;

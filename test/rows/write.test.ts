@@ -148,6 +148,44 @@ test("an encrypted download is asked for once", async () => {
   expect(await itemsOf("a.csv.pgp", bytesOf("out/a.csv.pgp"), { decrypt })).toEqual([{ a: "1" }]);
 });
 
+describe("a name that ends in .pgp or .gpg", () => {
+  const plain = failure("invalid", "would not be encrypted");
+
+  test.each([{ text: "Über uns" }, { text: "" }, { csv: ROWS }, { base64: "AAAA" }, { json: 1, compress: "gzip" }])(
+    "is not written from %j",
+    async (config) => {
+      const { place, writing } = setUp();
+      const item = { name: "a.GPG", rows: [{ a: 1 }] };
+      await expect(writing("{{ item.name }}", config, item).attempt()).rejects.toMatchObject(plain);
+      expect(await place.tree()).toEqual({});
+    },
+  );
+
+  test.each(["copy", "move"])("takes no plain file by %s", async (action) => {
+    const { place, apply } = setUp();
+    await place.put("in/a.csv", "a,b");
+    await expect(apply({ [action]: { to: `${place.url}out/a.csv.pgp` } }, "a.csv")).rejects.toMatchObject(plain);
+    expect(await place.tree()).toEqual({ "in/a.csv": "a,b" });
+  });
+
+  test.each(["a.pgp", "a.asc"])("takes what is encrypted already, as %s is, but not decrypted", async (name) => {
+    const { place, apply, written, bytesOf } = setUp();
+    const sealed = await written(name, { text: "a,b", encrypt });
+    expect(await written("b.pgp", { base64: sealed.toString("base64") })).toEqual(sealed);
+    await place.put("in/a.dat", sealed);
+    await apply({ copy: { to: `${place.url}out/c.gpg` } }, "a.dat");
+    expect(bytesOf("out/c.gpg")).toEqual(sealed);
+    const opening = apply({ copy: { to: `${place.url}out/{{ item.stem }}2.pgp`, decrypt } }, "a.dat");
+    await expect(opening).rejects.toMatchObject(plain);
+  });
+
+  test("is refused when applied, where that can be told", async () => {
+    const { server, out } = await setUpFiles();
+    const steps = [{ id: "a", write: { to: `${out}{{ item.id }}.csv.pgp`, csv: ROWS } }];
+    await expect(server.apply({ trigger: { type: "webhook" }, steps })).rejects.toThrow("would not be encrypted");
+  });
+});
+
 describe("copy", () => {
   test("packs and unpacks, under names that say so", async () => {
     const { place, operation, find, apply, bytesOf } = setUp();

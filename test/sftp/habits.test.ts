@@ -28,6 +28,13 @@ describe.each(["open", "close"] as const)("a mailbox whose files are gone on %s"
     expect(await disk.tree()).toEqual({ "out/a": "1,2", "out/empty": "" });
   });
 
+  test("loses no file to a look at whether it is encrypted", async () => {
+    const { disk, out, partner, apply } = await setUp(mailbox, { a: "1,2", "b.pgp": "sealed" });
+    const automation = await apply([{ id: "get", copy: { to: `${out}{{ item.stem }}.gpg` } }]);
+    expect(await logOf(automation)).toEqual([["partial_failure", "get a: invalid", "get b.pgp: success"]]);
+    expect([await disk.tree(), await partner.tree()]).toEqual([{ "out/b.gpg": "sealed" }, { "in/a": "1,2" }]);
+  });
+
   test("is compressed from, and keeps as it came what cannot be decrypted or placed", async () => {
     const { disk, out, partner, apply } = await setUp(mailbox, { a: "1,2", b: "3,4" });
     await disk.put("out/b.gz", "other");

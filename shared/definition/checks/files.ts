@@ -1,4 +1,5 @@
 import { Failure } from "../../values/failure.ts";
+import { ENCRYPTED_ENDING } from "../../values/file.ts";
 import { isSftp, type Location, parseFolder, parseLocation } from "../../values/location.ts";
 import { traitsOf } from "../action.ts";
 import { writtenBy } from "../email.ts";
@@ -37,6 +38,11 @@ export function* fileProblems(definition: Definition): Generator<Problem> {
       yield* failureAt([...path, "to"], () => {
         literalFolder(to);
         if (!hasFile && to.endsWith("/")) throw new Failure("invalid", "must name a file, since the item is none");
+        if (ENCRYPTED_ENDING.test(to) && isSurelyPlain(action.config))
+          throw new Failure(
+            "invalid",
+            "would not be encrypted, in spite of its name; add encrypt, or change the ending",
+          );
         if (source && sourceProblems.length === 0 && feedsTrigger(action.config, source)) {
           const cure = "choose a place outside from, or add it to exclude";
           throw new Failure("invalid", `would feed this automation's own trigger; ${cure}`);
@@ -86,6 +92,12 @@ function* selectionProblems(source: Extract<Definition["trigger"], { from: strin
       yield { path, message: "only files match, so a glob cannot end in /; for all in a folder write folder/**" };
     }
   }
+}
+
+/** Other content may be encrypted already, which shows when it is read. */
+function isSurelyPlain(config: Record<string, unknown>): boolean {
+  const has = (field: string): boolean => config[field] !== undefined;
+  return !has("encrypt") && ["json", "csv", "jsonl", "xlsx", "compress", "decrypt"].some(has);
 }
 
 /** Data may choose only what lies below this. */
