@@ -78,6 +78,8 @@ export interface Element {
   batch?: true;
   /** Where its first and last record begin in their file. */
   lines?: [number, number];
+  /** The tokens in it that an expression made. Only the worker that made them would know to mask them. */
+  made?: string[];
   /** Why it cannot be sent: its row is unreadable, or `where` failed on it. */
   problem?: string;
 }

@@ -4,6 +4,11 @@ import type { Span } from "./spellings.ts";
 const END_LENGTH = 20;
 const CANDIDATE = /[\w+/=.-]{20,}/g;
 
+/** Whether `text` has the shape of a JWT, or of a digest in hex or base64. */
+export function mayBeMade(text: string): boolean {
+  return /^(eyJ[\w-]+\.[\w-]+\.[\w-]+|[\w+/-]{22,128}={0,2})$/.test(text);
+}
+
 /** Tokens that expressions made. A loop can make thousands, so they are looked up, and not searched for one by one. */
 export class MadeTokens {
   private readonly byEnd = new Map<string, string>();

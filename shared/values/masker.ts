@@ -2,7 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { LRUCache } from "lru-cache";
 import { credentialsIn, isCredential, maskFieldsIn } from "./credentials.ts";
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
-import { MadeTokens } from "./made-tokens.ts";
+import { MadeTokens, mayBeMade } from "./made-tokens.ts";
 import { type Span, Spellings } from "./spellings.ts";
 
 const MASK = "***";
@@ -57,7 +57,18 @@ export class Masker {
 
   /** Adds what an earlier masker hid in `value`, such as a token that it fetched or a secret since replaced. */
   learnHidden(value: Json, shown: Json): void {
-    this.remember([...hiddenIn(value, shown, new Set())].filter(isLearnable).slice(0, MAX_LEARNED.atOnce));
+    const hidden = [...hiddenIn(value, shown, new Set())].filter(isLearnable);
+    this.remember(hidden.slice(0, MAX_LEARNED.atOnce));
+    // A step may have made a token for each of many records.
+    if (hidden.length > MAX_LEARNED.atOnce) for (const token of hidden.filter(mayBeMade)) this.made.add(token);
+  }
+
+  /** The tokens in `text` that expressions may have made, for a later masker to add. */
+  madeIn(text: string): string[] {
+    const found: Span[] = [];
+    this.made.find(text, found);
+    const learned = [...this.learned].filter((token) => text.includes(token) && mayBeMade(token));
+    return [...new Set([...found.map((span) => text.slice(...span)), ...learned])];
   }
 
   private remember(found: string[], known = this.learned, limit = MAX_LEARNED.inAll): void {

@@ -22,21 +22,32 @@ const SHORT_ESCAPES: Record<string, string[]> = {
 
 export type Span = [start: number, end: number];
 
+/** A secret in hex or base64. A base64 digit on either side may hold some of its bits, beside those of other text. */
+interface Encoding {
+  digits: string;
+  sharesBefore?: boolean;
+  sharesAfter?: boolean;
+}
+
+const DIGIT_AT_END = /(%2[BF]|\\\/|[\w+/-])$/i;
+const DIGIT_AT_START = /^(%2[BF]|\\\/|[\w+/-])/i;
+
 /** Finds a secret as it is, in base64 or hex, or with any of its characters escaped for a URL, JSON or HTML. */
 export class Spellings {
-  private readonly fixed: string[];
+  private readonly encodings: Encoding[];
   /** The longest stretch that no escaping changes. Most texts lack it, and then no pattern is ever compiled. */
   private readonly anchor: string;
   private patterns: (RegExp | string)[] | undefined;
 
   constructor(readonly secret: string) {
-    this.fixed = secret.length < MIN_LENGTH ? [] : [...new Set(encodingsOf(Buffer.from(secret)))];
+    this.encodings = secret.length < MIN_LENGTH ? [] : encodingsOf(Buffer.from(secret));
     this.anchor = secret.split(/[^a-zA-Z0-9]+/).reduce((longest, run) => (run.length > longest.length ? run : longest));
   }
 
   /** Short patterns, one of which matches any text that holds the secret. */
   clues(): string[] {
-    return [this.anchor, ...this.fixed].map((spelling) => spelling.slice(0, CLUE_LENGTH).replace(/\W/g, "\\$&"));
+    const spellings = [this.anchor, ...this.encodings.map(({ digits }) => digits)];
+    return spellings.map((spelling) => spelling.slice(0, CLUE_LENGTH).replace(/\W/g, "\\$&"));
   }
 
   /** Adds to `found` each place where the secret, or a piece of a long one, stands in `text`. */
@@ -46,7 +57,7 @@ export class Spellings {
       this.patterns ??= patternsFor(this.secret);
       for (const pattern of this.patterns) findAll(pattern, text, found);
     }
-    for (const spelling of this.fixed) findAll(spelling, text, found);
+    for (const encoding of this.encodings) findEncoded(encoding, text, found);
   }
 }
 
@@ -59,23 +70,29 @@ function findAll(sought: RegExp | string, text: string, found: Span[]): void {
     found.push([at, at + sought.length]);
 }
 
-function encodingsOf(bytes: Buffer): string[] {
+function findEncoded({ digits, sharesBefore, sharesAfter }: Encoding, text: string, found: Span[]): void {
+  for (let at = text.indexOf(digits); at >= 0; at = text.indexOf(digits, at + digits.length)) {
+    const end = at + digits.length;
+    const [before = ""] = (sharesBefore && DIGIT_AT_END.exec(text.slice(Math.max(0, at - 3), at))) || [];
+    const [after = ""] = (sharesAfter && DIGIT_AT_START.exec(text.slice(end, end + 3))) || [];
+    found.push([at - before.length, end + after.length]);
+  }
+}
+
+function encodingsOf(bytes: Buffer): Encoding[] {
   const hex = bytes.toString("hex");
-  const base64 = [0, 1, 2].map((offset) => base64Of(bytes, offset));
-  const urlSafe = (digits: string): string => digits.replaceAll("+", "-").replaceAll("/", "_");
-  const inJson = (digits: string): string => digits.replaceAll("/", "\\/");
-  return [
-    hex,
-    hex.toUpperCase(),
-    ...base64,
-    ...[urlSafe, inJson, encodeURIComponent].flatMap((spell) => base64.map(spell)),
-  ];
+  const base64 = [0, 1, 2].flatMap((offset) => base64Of(bytes, offset));
+  return [...[...new Set([hex, hex.toUpperCase()])].map((digits) => ({ digits })), ...base64];
 }
 
 /** The base64 digits that depend on `bytes` alone, when `offset` other bytes come before them, as in `user:password`. */
-function base64Of(bytes: Buffer, offset: number): string {
-  const digits = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
-  return digits.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+function base64Of(bytes: Buffer, offset: number): Encoding[] {
+  const end = offset + bytes.length;
+  const whole = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
+  const own = whole.slice(Math.ceil((offset * 4) / 3), Math.floor((end * 4) / 3));
+  const urlSafe = own.replaceAll("+", "-").replaceAll("/", "_");
+  const forms = new Set([own, urlSafe, own.replaceAll("/", "\\/"), encodeURIComponent(own)]);
+  return [...forms].map((digits) => ({ digits, sharesBefore: offset > 0, sharesAfter: end % 3 > 0 }));
 }
 
 function patternsFor(secret: string): (RegExp | string)[] {

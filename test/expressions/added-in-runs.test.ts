@@ -130,3 +130,33 @@ test("a token made from a secret is sent, and shown nowhere, also when a later w
   expect(shown).toContain("heard v1=*** and ***");
   expect(shown).not.toMatch(new RegExp(`${mark}|eyJ`));
 });
+
+const TOKENS = '[1..20].{ "mark": $jwt({ "n": $ }, $$.secrets.KEY, "HS256") }';
+
+test.each([
+  ["each", TOKENS, []],
+  [
+    "a step that each reads",
+    "steps.made",
+    [
+      { id: "made", set: `{{ ${TOKENS} }}` },
+      { id: "pause", wait: "5s" },
+    ],
+  ],
+])("tokens made in %s are shown by no later worker and no retry", async (_, each, before) => {
+  const { server, remote } = await setUp();
+  await server.setSecrets({ KEY: "hush-0123456789" });
+  remote.on("/send", ({ json, at }) => ({ status: at < 10 ? 503 : 400, json: { message: `heard ${json.mark}` } }));
+  const automation = await server.apply({
+    trigger,
+    steps: [...before, server.step("send", { each, http: { json: "{{ element }}" } })],
+  });
+  const [run] = await automation.deliver();
+  await server.restart();
+  await server.advance("1m");
+  const retry = await automation.post(`runs/${run}/retry`, { mode: "resume" });
+  const shown = JSON.stringify([await automation.operations(run), await automation.operations(retry), server.events]);
+  expect(remote.calls().map(({ json }) => json.mark.slice(0, 3))).toEqual(Array(60).fill("eyJ"));
+  expect(shown).toContain("heard ***");
+  expect(shown).not.toContain("eyJ");
+});

@@ -50,6 +50,13 @@ test("and in base64, wherever it begins", () => {
   );
 });
 
+test.each(["", "a", "ab", "abc"])("no base64 digit that is shown behind %j has a bit of the secret", (before) => {
+  for (const spell of [String, encodeURIComponent]) {
+    const shown = (secret) => new Masker([secret]).text(spell(btoa(`${before}${secret}, and more`)));
+    for (const middle of ["123456", "1234567", "12345678"]) expect(shown(`~${middle}?`)).toBe(shown(`!${middle}0`));
+  }
+});
+
 test("a secret inside another leaves no remainder", () => {
   expect(new Masker(["abcd1234", "xx-abcd1234-yy"]).text("xx-abcd1234-yy abcd1234")).toBe("*** ***");
 });

@@ -116,6 +116,7 @@ async function scopeIfWanted(context: StepContext, { element, operation }: Task)
   const scope = element ? { ...stepScope, element: readJsonText(element.value) } : stepScope;
   // A stored list is in no scope, so the masker has yet to see its rows.
   if (context.step.streams.each !== undefined) context.item.calls.masker.learn(scope.element ?? null);
+  for (const token of element?.made ?? []) context.item.calls.masker.addMade(token);
   // A wait that has begun was wanted, whatever a condition on the clock says by now.
   return context.step.if === undefined || operation.awaits || (await isTrue(context.step.if, scope)) ? scope : null;
 }

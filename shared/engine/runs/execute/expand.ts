@@ -3,13 +3,14 @@ import { below, narrowed } from "../../../definition/analysis.ts";
 import { reads, readsOf } from "../../../definition/references.ts";
 import { evaluate, isTrue } from "../../../expressions/expression.ts";
 import type { Scope } from "../../../expressions/scope.ts";
-import { loopRows, type Member, type Members } from "../../../rules/batches.ts";
+import { type LoopRow, loopRows, type Member, type Members } from "../../../rules/batches.ts";
 import { MARKS, operationId, readJsonText, type Segment, segmentId, segmentsOf } from "../../../rules/page.ts";
 import { addToTally, tallyOperation } from "../../../rules/tally.ts";
 import { digest } from "../../../values/digest.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
 import { isJsonObject, type Json, stringifyJson } from "../../../values/json.ts";
 import { MAX_LIST_ROWS } from "../../../values/list.ts";
+import type { Masker } from "../../../values/masker.ts";
 import { readList } from "../lists.ts";
 import type { StepContext } from "./item-context.ts";
 import { recordFailure } from "./outcome.ts";
@@ -79,7 +80,15 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
   const { reshaped } = session.page.notes[operationId(context.index, context.step.id)] ?? {};
   const essence = reshaped && ((record: Json): Json => narrowed(record, read));
   const rows = loopRows({ ...picked, essence }, batch, earlierRows(session, earlier));
-  return { segments: await storeSegments(session, rows, checkTime), madeFrom };
+  const noted = list ? rows : withMadeTokens(rows, context.item.calls.masker);
+  return { segments: await storeSegments(session, noted, checkTime), madeFrom };
+}
+
+async function* withMadeTokens(rows: AsyncIterable<LoopRow>, masker: Masker): AsyncGenerator<LoopRow> {
+  for await (const row of rows) {
+    const made = masker.madeIn(row.element.value);
+    yield made.length === 0 ? row : { ...row, element: { ...row.element, made } };
+  }
 }
 
 /** With a column renamed, `where` would drop every row of a table, and the file would be archived as imported. */
