@@ -1,12 +1,13 @@
 import type { OperationResource, RunDetailResource } from "../../shared/api/resources.ts";
 import { MAX_RECORDED, record, scriptOf } from "../../shared/sandbox/recording.ts";
-import { isJsonObject, stringifyJson } from "../../shared/values/json.ts";
+import { isJsonObject, type Json, stringifyJson } from "../../shared/values/json.ts";
 import type { Client } from "../api/client.ts";
 import type { Context } from "../context.ts";
 import { toned } from "../output/printer.ts";
 import { hasFailed } from "../output/resources.ts";
 import { printYaml } from "../output/yaml.ts";
 import { Problem } from "../problem.ts";
+import { withoutUnsteady } from "./unsteady.ts";
 
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 const CALLBACK = /https?(:\/\/|%3A%2F%2F)[^\s"'&<>]*?callbacks(\/|%2F)\*\*\*/g;
@@ -37,12 +38,19 @@ export async function printAsTest(
       : value;
   };
   const byStep = (value: (rows: OperationResource[]) => unknown): Record<string, unknown> =>
-    Object.fromEntries(run.steps.map(({ id }) => [id, value(operations.filter(({ step }) => step === id))]));
+    Object.fromEntries(
+      run.steps
+        .map(({ id }) => [id, value(operations.filter(({ step }) => step === id))])
+        .filter(([, own]) => own !== undefined),
+    );
+  const connections = (await client.connections()).filter(({ usedBy }) => usedBy.includes(id));
+  const subject = { definition: definition as Json, connections: connections.map((each) => each.definition as Json) };
+  const requests = loosened(byStep(lastRequestOf)) as Json;
   const expect = {
     // A test goes on through the retries, each of which is judged on its own plan.
     status: hasFailed(run) && (definition.retry || run.retryNumber > 0) ? undefined : run.status,
     steps: byStep(statusesOf),
-    requests: loosened(byStep(lastRequestOf)),
+    requests: await withoutUnsteady(requests, subject, script),
   };
   const name = `${run.label ?? run.id} ends as ${run.status}`;
   printYaml(out, { automation: `${id}.yaml`, cases: [{ name, ...script, expect }] });

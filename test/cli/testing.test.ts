@@ -233,6 +233,24 @@ describe("try", () => {
 });
 
 describe("show --as-test", () => {
+  it("pins nothing that came from the clock or from chance, and all else", async () => {
+    const { server, remote, mulligan } = await setUpCommands();
+    remote.on("/send", 503, 200);
+    const definitionWith = (page) => {
+      const json = { at: "{{ $now() }}", ms: "{{ $millis() }}", luck: "{{ steps.roll }}", on: "{{ trigger.time }}" };
+      const send = server.step("send", { http: { query: { since: "{{ $now() }}", page }, json } });
+      return hook("a", { steps: [{ id: "roll", set: "{{ $random() }}" }, send] });
+    };
+    await (await server.apply(definitionWith(1))).deliver();
+    await server.advance("1m");
+
+    const { out } = await mulligan("show", "a", "--as-test");
+    expect(out).toMatch(/on"?: "?2027-03-01T00:00:00.000Z/);
+    const resultFor = (given) => command(["test", folderOf({ "a.yaml": given, "a.test.yaml": out })]);
+    expect(await resultFor(definitionWith(1))).toMatchObject({ code: 0 });
+    expect(await resultFor(definitionWith(2))).toMatchObject({ out: expect.stringContaining("requests.send.url") });
+  });
+
   it.each([200, 503])(
     "writes a file that passes until the definition sends something else, after a %i",
     async (status) => {
