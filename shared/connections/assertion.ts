@@ -1,11 +1,12 @@
-import { createPrivateKey, randomUUID, sign } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { GoogleLogin, JwtLogin } from "../definition/auth.ts";
+import { jwt } from "../expressions/added/signing.ts";
 import { render, renderText } from "../expressions/template.ts";
 import { digest } from "../values/digest.ts";
 import { MINUTE, SECOND } from "../values/duration.ts";
 import { Failure, orFailure } from "../values/failure.ts";
-import { canonicalJson, type JsonObject, parseJson, stringifyJson } from "../values/json.ts";
+import { canonicalJson, type JsonObject, parseJson } from "../values/json.ts";
 import { type LoginContext, renderCredential } from "./oauth.ts";
 import type { TokenEndpoint, TokenSource } from "./tokens.ts";
 
@@ -59,25 +60,18 @@ export function assertionSource(
     async fetch() {
       const iat = Math.floor(clock.now() / SECOND);
       const defaults = { aud: endpoint.url.href, iat, exp: iat + LIFETIME / SECOND, jti: randomUUID() };
-      const assertion = signed(
-        { alg: "RS256", typ: "JWT", ...(keyId && { kid: keyId }) },
-        { ...defaults, ...claims },
-        key,
-      );
+      const assertion = signed({ ...defaults, ...claims }, key, keyId);
       masker.add(assertion);
       return endpoint.request({ grant_type: "urn:ietf:params:oauth:grant-type:jwt-bearer", assertion });
     },
   };
 }
 
-function signed(header: JsonObject, claims: JsonObject, pem: string): string {
-  const text = [header, claims].map((part) => Buffer.from(stringifyJson(part)).toString("base64url")).join(".");
+function signed(claims: JsonObject, key: string, keyId: string | undefined): string {
   try {
-    const key = createPrivateKey(pem);
-    if (key.asymmetricKeyType === "rsa")
-      return `${text}.${sign("sha256", Buffer.from(text), key).toString("base64url")}`;
-  } catch {
-    // OpenSSL's own words name no cause that a person could act on.
+    return jwt(claims, key, "RS256", keyId ? { kid: keyId } : {});
+  } catch (error) {
+    const cause = (error as Error).message.replace(" of $jwt", "");
+    throw new Failure("invalid", `The login cannot sign with its RSA private key: ${cause}`);
   }
-  throw new Failure("invalid", "The login's key must be an RSA private key in PEM, with no passphrase");
 }
