@@ -9,6 +9,9 @@ import type { Masker } from "../values/masker.ts";
 import type { Consent } from "./connections.ts";
 import type { Client, Grant, TokenEndpoint, TokenSource } from "./tokens.ts";
 
+/** How much is kept of the reason why a login was refused. */
+export const MAX_REFUSAL = 500;
+
 /** What a login's templates are filled in with. */
 export interface LoginContext {
   scope: Scope;
@@ -26,7 +29,7 @@ export async function oauthSource(oauth: OAuth2, endpoint: TokenEndpoint, contex
   const first = await renderCredential(oauth.refreshToken, context.scope);
   if (first) context.masker.add(first);
   return {
-    name: { account: first ? digest([client.id, first], 32) : access, access, shared: Boolean(first) },
+    name: { account: first ? accountOf(client.id, first) : access, access, shared: Boolean(first) },
     timeoutMs: endpoint.timeoutMs,
     fetch(rotated) {
       const refreshToken = first && (rotated ?? first);
@@ -34,7 +37,24 @@ export async function oauthSource(oauth: OAuth2, endpoint: TokenEndpoint, contex
       const fields = refreshToken ? refreshing(refreshToken, params) : { grant_type: "client_credentials", ...params };
       return endpoint.request(fields, client);
     },
+    refusalIn(error) {
+      // A wrong client secret says nothing about the refresh token.
+      const isRefused = error instanceof Failure && error.kind === "rejected" && !/invalid_client/.test(error.message);
+      return first && isRefused ? context.masker.text(error.message).slice(0, MAX_REFUSAL) : undefined;
+    },
   };
+}
+
+/** The `TokenName.account` of a login by refresh token. */
+export async function refreshAccountOf({ clientId, refreshToken }: OAuth2, scope: Scope): Promise<string> {
+  return accountOf(
+    (await renderCredential(clientId, scope)) ?? "",
+    (await renderCredential(refreshToken, scope)) ?? "",
+  );
+}
+
+function accountOf(clientId: string, firstRefreshToken: string): string {
+  return digest([clientId, firstRefreshToken], 32);
 }
 
 /** The login that a person made for a connection. `redeem` makes it, from the code that the browser brought back. */

@@ -41,6 +41,8 @@ export interface TokenSource {
   timeoutMs: number;
   /** Gets the newest refresh token, if the first was ever replaced. */
   fetch(rotated: string | undefined): Promise<Grant>;
+  /** What to show, if an error of `fetch` means that a person must get a new refresh token. */
+  refusalIn?(error: unknown): string | undefined;
 }
 
 /** A token that this process does not renew, for any scope of its account, until it is released. */

@@ -6,7 +6,7 @@ import { DAY, SECOND } from "../values/duration.ts";
 import { Deferral } from "../values/failure.ts";
 import { reportFault } from "./faults.ts";
 import type { Core, Host } from "./host.ts";
-import { Records } from "./store/records.ts";
+import { Records, type Stored } from "./store/records.ts";
 
 /** Refresh tokens stand in for the secret that they came from, so like it they outlive any one automation. */
 const SHARED_PARTITION = "tokens";
@@ -28,6 +28,8 @@ interface Account {
   /** Which of them was asked for last. Some providers revoke the others at that moment. */
   newest?: string;
   refreshToken?: string;
+  /** Why the provider refused the refresh token, until it takes it again. */
+  refusal?: string;
   /** Held while a worker asks for a token, since two who spend one refresh token get both logins revoked. */
   lease?: Lease;
 }
@@ -71,6 +73,10 @@ export function tokensFor(host: Host, incarnation: string): Tokens {
 export async function storeGrant(core: Core, { account, access }: TokenName, grant: Grant): Promise<void> {
   const first = { access: { [access]: accessTokenOf(grant, core.clock.now()) }, refreshToken: grant.refreshToken };
   await accounts.update(core, { partition: SHARED_PARTITION, sort: account }, () => first);
+}
+
+export async function refusalOf(core: Core, account: string): Promise<string | undefined> {
+  return (await accounts.get(core, { partition: SHARED_PARTITION, sort: account }))?.value.refusal;
 }
 
 /** Saves the tokens that storage refused earlier, also if no call wants them any more. */
@@ -192,15 +198,19 @@ class Login {
       const asked = clock.now();
       const spent = current.value.refreshToken;
       const grant = await source.fetch(spent).catch(async (error) => {
-        await accounts.update(host, key, (account) => account && released(account, lease), current);
+        const refusal = source.refusalIn?.(error);
+        const noted = (account: Account): Account =>
+          refusal && account.refreshToken === spent ? { ...account, refusal } : account;
+        await accounts.update(host, key, (account) => account && noted(released(account, lease)), current);
         throw error;
       });
       const fresh = accessTokenOf(grant, asked);
-      await this.save((account = { access: {}, refreshToken: spent }) => {
+      await this.save(current, (account = { access: {}, refreshToken: spent }) => {
         // A write that comes late must not undo a renewal that another worker has made since.
         if (account.refreshToken !== spent) return undefined;
         const refreshToken = source.name.shared ? (grant.refreshToken ?? spent) : undefined;
-        return { ...released(account, lease), access: { ...account.access, [access]: fresh }, refreshToken };
+        const tokens = { access: { ...account.access, [access]: fresh }, refreshToken };
+        return { ...released(account, lease), ...tokens, refusal: undefined };
       });
       return fresh;
     } finally {
@@ -208,11 +218,17 @@ class Login {
     }
   }
 
-  /** If storage goes on refusing, the write stays in memory and the fault has the work delivered again. */
-  private async save(change: (account: Account | undefined) => Account | undefined): Promise<void> {
+  /**
+   * A crash before this write loses a rotated refresh token, so it starts from `known` and not with a read. If storage
+   * goes on refusing, the write stays in memory and the fault has the work delivered again.
+   */
+  private async save(
+    known: Stored<Account>,
+    change: (account: Account | undefined) => Account | undefined,
+  ): Promise<void> {
     const { unsaved } = this.memory;
     const write = async (): Promise<void> => {
-      await accounts.update(this.host, this.key, change);
+      await accounts.update(this.host, this.key, change, known);
       if (unsaved.get(this.accountId) === write) unsaved.delete(this.accountId);
     };
     for (let tries = 1; ; tries++) {

@@ -14,8 +14,8 @@ export interface Symptoms {
   unreadable?: string | undefined;
   /** The secrets without which its trigger refuses events. */
   missingSecrets: string[];
-  /** The logins of its connections that need a person. */
-  logins: { connection: string; why: string; next: string }[];
+  /** The logins that need a person: those of its connections, and its own. */
+  logins: { connection?: string; why: string; next: string }[];
   /** Set while an expected event is missing. */
   silence: { since: string; within: number } | null;
   /** Why the newest of the unresolved failed, or else the newest of those that are being retried. */
@@ -65,7 +65,8 @@ function* findings(symptoms: Symptoms): Generator<Diagnosis> {
     };
   }
   for (const { connection, why, next } of symptoms.logins) {
-    yield { status: "needs_login", why: `The connection ${connection} cannot log in. ${why}`, next };
+    const who = connection === undefined ? "It" : `The connection ${connection}`;
+    yield { status: "needs_login", why: `${who} cannot log in. ${why}`, next };
   }
   if (state === "stopped") {
     yield {

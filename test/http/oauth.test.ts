@@ -159,6 +159,18 @@ test("while one worker renews, another waits rather than spend the same refresh 
   expect(asked()).toHaveLength(1);
 });
 
+test("nothing is asked of storage between a rotation and the write that saves it", async () => {
+  const { use, remote, grant, host } = await provider(REFRESH);
+  const [get, put] = [vi.spyOn(host.table, "get"), vi.spyOn(host.table, "put")];
+  remote.on("/token", (call) => {
+    vi.clearAllMocks();
+    return grant(call);
+  });
+  await use();
+  expect(get).not.toHaveBeenCalled();
+  expect(put.mock.calls.map(([row]) => row.value)).toEqual([expect.stringContaining("refresh-1")]);
+});
+
 test("a storage fault just after a rotation does not lose the new refresh token", async () => {
   const { use, asked, remote, grant, host, anotherWorker } = await provider(REFRESH);
   remote.on(

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Connections, OpenConnection } from "../../connections/connections.ts";
+import { MAX_REFUSAL } from "../../connections/oauth.ts";
 import {
   type Connection,
   type ConnectionOf,
@@ -17,8 +18,6 @@ import { reportFault } from "../faults.ts";
 import type { Core } from "../host.ts";
 import { secretsNamed } from "../scopes.ts";
 import { allConnections, connectionKey, connections, findConnection, type StoredConnection } from "./record.ts";
-
-const MAX_REFUSAL = 500;
 
 const configs = new LRUCache<string, Connection>({ max: 200, memoMethod: (input) => readConnection(parseJson(input)) });
 /** Which connection last served an SFTP origin. It is only where to look first. */

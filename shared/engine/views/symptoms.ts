@@ -4,6 +4,7 @@ import { heldLine } from "../admission/backlog.ts";
 import { missingSince } from "../automations/expectation.ts";
 import { type Automation, ownedBy } from "../automations/record.ts";
 import type { Version } from "../automations/versions.ts";
+import { ownLoginsInNeed } from "../connections/own-logins.ts";
 import { loginsInNeed } from "../connections/views.ts";
 import type { Core } from "../host.ts";
 import { causeOf } from "../runs/cause.ts";
@@ -24,7 +25,7 @@ export async function symptomsOf(
   const count = (trouble: Trouble): Promise<number> => core.table.countIndex("attention", partitionOf(trouble));
   // A poll that lacks a secret fails, and shows as that.
   const secretNames = version?.definition.trigger.type === "webhook" ? version.triggerSecretNames : [];
-  const [failed, unlisted, retrying, stuck, held, secrets, logins, since] = await Promise.all([
+  const [failed, unlisted, retrying, stuck, held, secrets, lent, own, since] = await Promise.all([
     count("unresolved"),
     count("unlisted"),
     count("retrying"),
@@ -34,12 +35,14 @@ export async function symptomsOf(
       : 0,
     secretsNamed(core, secretNames),
     loginsInNeed(core, version?.uses ?? []),
+    version ? ownLoginsInNeed(core, version) : [],
     expect ? missingSince(core, automation, expect.within) : null,
   ]);
   const unresolved = failed + unlisted;
   const troubles: Trouble[] = unresolved > 0 ? ["unresolved", "unlisted"] : retrying > 0 ? ["retrying"] : [];
   return {
-    ...{ health, held, unresolved, retrying, stuck, logins },
+    ...{ health, held, unresolved, retrying, stuck },
+    logins: [...lent, ...own],
     hasClock: version !== null && hasClock(version.definition.trigger),
     missingSecrets: secretNames.filter((name) => !Object.hasOwn(secrets, name)),
     silence: expect && since !== null ? { since: isoTime(since), within: expect.within } : null,
