@@ -1,6 +1,5 @@
 import type { CallContext } from "../../calls/context.ts";
 import type { TriggerOf } from "../../definition/definition.ts";
-import { reads } from "../../definition/references.ts";
 import {
   countOf,
   extendTrail,
@@ -9,7 +8,7 @@ import {
   type NextPage,
   repeatsPage,
 } from "../../http/paging/trail.ts";
-import { hasReached, laterCursor, notPastPresent } from "../../rules/cursor.ts";
+import { laterCursor } from "../../rules/cursor.ts";
 import { type JsonText, readJsonText } from "../../rules/page.ts";
 import { type Page, type Position, readPage } from "../../triggers/poll/page.ts";
 import { digest } from "../../values/digest.ts";
@@ -19,11 +18,11 @@ import { ownedBy, ownerOf } from "../automations/record.ts";
 import { orderNow } from "../runs/record.ts";
 import type { FiringContext } from "./kind.ts";
 import { KnownKeys } from "./known-keys.ts";
+import { afterReading } from "./poll-conclusion.ts";
 import { PageSorter, type Sorted } from "./poll-findings.ts";
 import { type Finding, PollIntake } from "./poll-intake.ts";
 import {
   afterAnswer,
-  type Backfill,
   formerKeysOf,
   newReading,
   type PollPosition,
@@ -37,9 +36,6 @@ export const MAX_POSITION_CHARS = 16 * 1024;
 
 /** A full first page keeps its ETag when a second begins behind it, so every twelfth poll asks without one. */
 const MAX_UNCHANGED = 11;
-
-/** A busy source has something new each time, and its cursor must move all the same. */
-const MAX_REREADS = 3;
 
 /** Newer pages that wait for older ones are kept in memory up to this size. */
 const MAX_WAITING_CHARS = 4 * 1024 * 1024;
@@ -247,59 +243,11 @@ export class PollReader {
   /** True if the firing has no more to read. */
   private async conclude(reading: Reading): Promise<boolean> {
     await this.startWaiting();
-    const { cursor, etag, startedAt, rereads = 0 } = reading;
-    const { position, trigger } = this;
-    const { firing } = this.context;
-    const from = position.backfill?.cursor ?? position.cursor;
-    const kept =
-      cursor === undefined ? from : stringifyJson(notPastPresent(readJsonText(cursor), startedAt, trigger.cursor));
-    // An ETag speaks only for the question that it answered.
-    const asksAnew = kept !== from && reads(trigger.request, "cursor", "template");
-
-    // When a record is edited or deleted between two counted pages, another slides onto the page that was just read.
-    // The new cursor would hide it for good, so the pages are read again until they hold nothing new.
-    if (asksAnew && reading.mayHaveSlid && (rereads === 0 || reading.found) && rereads < MAX_REREADS) {
-      const again = { ...newReading(firing.id, startedAt), cursor, renamed: reading.renamed, rereads: rereads + 1 };
-      this.position = { ...position, reading: again };
-      return false;
-    }
-
-    // Its readings do not count as whole: pages that are newer than its cursor may have gone unread.
-    if (position.backfill) {
-      const backfill = asksAnew ? nextBackfill(position.backfill, kept, position.cursor) : undefined;
-      this.position = { ...position, reading: undefined, backfill };
-      return !backfill;
-    }
-
-    if (!position.spool) await this.known.remember();
-    // A cursor that was reset may take several readings to pass all that is known by a former key.
-    const isCatchingUp = Boolean(position.rekeying?.moved && asksAnew && reading.renamed);
-    this.position = {
-      ...position,
-      stage: "following",
-      pass: position.pass + 1,
-      cursor: kept,
-      etag: asksAnew ? undefined : etag,
-      unchanged: undefined,
-      reading: undefined,
-      rekeying: isCatchingUp ? position.rekeying : undefined,
-      formerReleaseAt: undefined,
-    };
-    // A reading that an earlier poll began has not seen what arrived since.
-    return reading.firing === firing.id && !isCatchingUp;
+    const { position, isDone, isWhole } = afterReading(this.position, reading, this.trigger, this.context.firing.id);
+    if (isWhole && !position.spool) await this.known.remember();
+    this.position = position;
+    return isDone;
   }
-}
-
-/** A source may give only so much for one cursor. So a backfill goes on until it has caught up, or finds no other items. */
-function nextBackfill(
-  { layer, before, latest }: Backfill,
-  cursor: JsonText | undefined,
-  own: JsonText | undefined,
-): Backfill | undefined {
-  if (cursor === undefined || latest === undefined || latest === before) return undefined;
-  return own !== undefined && hasReached(readJsonText(cursor), readJsonText(own))
-    ? undefined
-    : { cursor, layer, before: latest };
 }
 
 function jsonOf(text: JsonText | undefined): Json | undefined {
