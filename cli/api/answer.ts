@@ -15,7 +15,7 @@ interface ErrorBody {
 export async function readAnswer(
   { status, text }: { status: number; text: string },
   target: Target,
-  notFoundAdvice?: string,
+  notFoundAdvice?: (message: string) => string,
 ): Promise<unknown> {
   if (status === 204) return null;
   const body = await orFailure(async () => parseOwnJson(text));
@@ -29,5 +29,5 @@ export async function readAnswer(
   if (!error?.message)
     throw new Problem(message, "That is not Mulligan's answer. Check the address, which has no /api at its end.");
   if (status === 400) throw new Refusal("invalid", message, error.issues);
-  throw new Problem(message, status === 404 ? notFoundAdvice : undefined);
+  throw new Problem(message, status === 404 ? notFoundAdvice?.(message) : undefined);
 }

@@ -191,12 +191,15 @@ export class Client {
         ? { body: body.text, contentType: "application/yaml" }
         : { body: body === undefined ? body : stringifyJson(body) };
     const answer = await send(this.target, { method, url, ...content });
-    const look = path.length > 3 ? this.command("runs", String(path[1])) : this.command("list");
-    return readAnswer(
-      answer,
-      this.target,
-      path[0] === "automations" ? `See what there is: ${look}` : undefined,
-    ) as Answer;
+    const advice =
+      path[0] === "automations" ? (message: string) => this.whereToLook(String(path[1]), message) : undefined;
+    return readAnswer(answer, this.target, advice) as Answer;
+  }
+
+  /** For a 404, whose message tells whether it is the automation that is missing or something of it. */
+  private whereToLook(id: string, message: string): string {
+    const [, missing] = / has no (version|run) /.exec(message) ?? [];
+    return `See what there is: ${missing ? this.command(`${missing}s`, id) : this.command("list")}`;
   }
 }
 

@@ -71,7 +71,7 @@ export function addRunCommands(program: Command, context: Context): void {
   remoteCommand(program, "retry")
     .description("retry one run now, or all that failed")
     .argument("[id]", "the automation; with --failed, default: all")
-    .argument("[run]", "the newest run of its chain")
+    .argument("[run]", "the run, or its newest retry if it has any")
     .addOption(
       new Option("--mode <mode>", "with the current definition and files, or the original ones").choices([
         "replan",
@@ -80,7 +80,7 @@ export function addRunCommands(program: Command, context: Context): void {
     )
     .option("--from <step>", "also redo this step and those that depend on it")
     .option("--patch <json>", "correct the item with a JSON merge patch: JSON, @FILE, or @-")
-    .addOption(new Option("--failed", "retry every chain that ended in failure").conflicts(["mode", "from", "patch"]))
+    .addOption(new Option("--failed", "retry every run that ended in failure").conflicts(["mode", "from", "patch"]))
     .option(...SINCE_OPTION)
     .option("--force", "even if that undoes a later event, or removes a file whose copy has gone")
     .option(...WAIT_OPTION)
@@ -100,8 +100,8 @@ export function addRunCommands(program: Command, context: Context): void {
   remoteCommand(program, "dismiss")
     .description("give up one failed run, or all, without running anything")
     .argument(...ID_ARGUMENT)
-    .argument("[run]", "the newest run of its chain")
-    .option("--failed", "dismiss every chain that ended in failure, also those that await a retry")
+    .argument("[run]", "the run, or its newest retry if it has any")
+    .option("--failed", "dismiss every run that ended in failure, also those that await a retry")
     .option(...SINCE_OPTION)
     .option("-y, --yes", "with --failed: do not ask")
     .option("--wait", "with --failed: show progress until the end")

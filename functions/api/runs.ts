@@ -97,8 +97,8 @@ export const runRoutes: Route[] = [
     },
     async ({ host }) => ok(await showInbox(host)),
   ),
-  bulkRoute("retry", "Retry, in the background, every chain that has failed"),
-  bulkRoute("dismiss", "Dismiss, in the background, every chain that has failed"),
+  bulkRoute("retry", "Retry, in the background, every run that has failed"),
+  bulkRoute("dismiss", "Dismiss, in the background, every run that has failed"),
   route(
     {
       method: "get",
@@ -118,7 +118,7 @@ export const runRoutes: Route[] = [
     {
       method: "get",
       path: "/automations/{id}/runs/{run}",
-      summary: "Show a run with its item and chain",
+      summary: "Show a run with its item and retries",
       answers: { 200: runDetailResource },
     },
     async ({ host, params }) => ok(await showRun(host, params.id, params.run)),
@@ -147,7 +147,7 @@ export const runRoutes: Route[] = [
     {
       method: "post",
       path: "/automations/{id}/runs/{run}/retry",
-      summary: "Retry the newest run of a chain",
+      summary: "Retry a run that has not been retried yet",
       body: z.strictObject({
         ...retryTerms.shape,
         patch: (z.unknown() as z.ZodType<Json>).optional().describe("A JSON merge patch that corrects the item."),
@@ -170,7 +170,7 @@ export const runRoutes: Route[] = [
     {
       method: "post",
       path: "/automations/{id}/runs/{run}/dismiss",
-      summary: "Resolve a failed chain without running it",
+      summary: "Resolve a failed run without retrying it",
       answers: { 200: runResource },
     },
     async ({ host, params }) => ok(await dismissRun(host, params.id, params.run)),

@@ -30,8 +30,8 @@ const GAUGES: Record<string, Gauge> = {
   healthy: ["1 if the automation's health is ok.", ({ health }) => Number(health.status === "ok")],
   penalty_points: ["Its penalty points.", ({ penalty }) => penalty.points],
   held_runs: ["Events that wait to be released.", ({ held }) => held],
-  unresolved_chains: ["Chains that have failed with no retry to come.", ({ unresolved }) => unresolved],
-  retrying_chains: ["Chains that have met an error and are being retried.", ({ retrying }) => retrying],
+  unresolved_chains: ["Runs that have failed with no retry to come.", ({ unresolved }) => unresolved],
+  retrying_chains: ["Runs that have met an error and are being retried.", ({ retrying }) => retrying],
 };
 
 /** Counts the events that it passes on, and gives them in Prometheus's text format with the state of each automation. */

@@ -49,7 +49,7 @@ const bulkResource = z
     state: z.enum(["working", "done", "gave_up"]).describe("It gives up after 20 retries in a row have failed."),
     requestedAt: time,
     finishedAt: time.nullable(),
-    total: count.nullable().describe("About how many chains it has to look at. Unknown with `since` or `cause`."),
+    total: count.nullable().describe("About how many failed runs it has to look at. Unknown with `since` or `cause`."),
     underWay: count,
     succeeded: count,
     failed: count,
@@ -75,8 +75,8 @@ export const automationResource = z
       next: z.string().describe("What happens next, or what to do."),
     }),
     held: count.describe("Events that wait to be released."),
-    unresolved: count.describe("Chains that have failed with no retry to come."),
-    retrying: count.describe("Chains that have met an error and are being retried."),
+    unresolved: count.describe("Runs that have failed with no retry to come."),
+    retrying: count.describe("Runs that have met an error and are being retried."),
     bulk: bulkResource.nullable(),
     nextFireAt: time.nullable(),
     nextTrialAt: time.nullable().describe("When `penalty.autoResume` next tries a stopped automation."),
@@ -110,14 +110,14 @@ export const runResource = z
     corrected: z.boolean().describe("It is a retry that came with a patch."),
     retryNumber: count,
     retryOf: z.string().nullable(),
-    retriedBy: z.string().nullable().describe("Null on the newest run of a chain."),
+    retriedBy: z.string().nullable().describe("The run that retries it, or null."),
     retryAt: time.nullable(),
     createdAt: time,
     finishedAt: time.nullable(),
     waitingUntil: time.nullable().describe("When a run that waits goes on, or its callback's time is up."),
     waitsFor: z.object({ what: z.enum([...AWAITED, "retry", "rate"]), step: z.string().nullable() }).nullable(),
     behind: z.string().nullable().describe("The run about the same thing that it is queued behind."),
-    unresolved: z.boolean().describe("Its chain has failed with no retry to come."),
+    unresolved: z.boolean().describe("It has failed with no retry to come."),
     needsPerson: z.boolean().describe("An unrepeatable call may have arrived, so a bulk retry passes it over."),
     resolution: z
       .object({ by: z.enum(["dismissed", "superseded", "relisted", "handled"]), at: time, run: z.string().nullable() })
@@ -135,11 +135,11 @@ export const runDetailResource = runResource
     overtakenBy: z.string().nullable().describe("The later run that a retry would undo, so that it needs `force`."),
     item: z.unknown().describe("Null for a listing, whose files are in the run log."),
     trigger: z.unknown().describe("What its steps read as `trigger`, such as a webhook's headers."),
-    patch: z.unknown().describe("The chain's latest correction up to this run, or null."),
+    patch: z.unknown().describe("The item's latest correction up to this run, or null."),
     steps: z.array(
       z.object({ id: z.string(), action: z.string(), finally: z.boolean(), needs: z.array(z.string()), counts }),
     ),
-    chain: z.array(runResource).describe("Every run of the chain, oldest first."),
+    chain: z.array(runResource).describe("The first run and all its retries, oldest first."),
   })
   .meta({ id: "RunDetail" });
 

@@ -78,4 +78,7 @@ it("keeps a file's own text unless vars change what it says, lists what changed,
   expect((await mulligan("rollback", "a")).out).toContain("version 2, as version 4");
   expect((await mulligan("versions", "a", "4")).out).toBe(textOf(1, "# theirs"));
   expect((await mulligan("versions", "a", "5")).code).toBe(1);
+  expect((await mulligan("rollback", "a", "99")).err).toMatch(/no version 99.*mulligan versions a/s);
+  expect((await mulligan("show", "a", "nope")).err).toMatch(/no run "nope".*mulligan runs a/s);
+  expect((await mulligan("show", "b", "nope")).err).toMatch(/no automation "b".*mulligan list/s);
 });

@@ -133,7 +133,7 @@ function unfinished(run: Run): Refusal {
 function retriedAlready(run: Run, verb: string): Refusal {
   return new Refusal(
     "conflict",
-    `Run ${runId(run)} has been retried already, as ${nextId(run)}. ${verb} the chain's newest run.`,
+    `Run ${runId(run)} has been retried already, as ${nextId(run)}. ${verb} its newest retry.`,
   );
 }
 

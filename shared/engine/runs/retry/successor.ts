@@ -54,7 +54,7 @@ export async function createRetry(
   if (correction && ordering?.version) run.outbox = [...(run.outbox ?? []), { type: "supersede" }];
   const stored = await storeRun(core, run, [], []);
   if (originOf(stored.value) !== originOf(run))
-    throw new Error("An expired chain with the same id has not been removed yet.");
+    throw new Error("An expired run with the same id has not been removed yet.");
   if (ordering && place && !place.granted) {
     // Here and not by its worker, so that retries which are asked for in order stand in that order.
     const line = orderLine(core, run, ordering.key);
