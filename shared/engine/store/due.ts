@@ -19,9 +19,15 @@ export const LONGEST_INVOCATION_MS = 20 * MINUTE;
 
 const TIME_DIGITS = 14;
 
-export function dueEntry(key: Key, due: number): Key {
+/** Ends the entry of a record that should be in hand already, as against one that waits for its time. */
+export const IN_HAND_MARK = "!";
+
+export function dueEntry(key: Key, due: number, isInHand: boolean): Key {
   const time = String(Math.ceil(due)).padStart(TIME_DIGITS, "0");
-  return { partition: DUE_PARTITION, sort: time + digest([key.partition, key.sort], 8) };
+  return {
+    partition: DUE_PARTITION,
+    sort: time + digest([key.partition, key.sort], 8) + (isInHand ? IN_HAND_MARK : ""),
+  };
 }
 
 export function dueTime(sort: string): number {

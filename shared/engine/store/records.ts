@@ -54,7 +54,7 @@ export class Records<T> {
       version: core.ids.random(8),
       value: JSON.stringify([FORMAT, value]),
       indexes: {
-        ...(due !== undefined && { due: dueEntry(key, due) }),
+        ...(due !== undefined && { due: dueEntry(key, due, due !== wakeAt) }),
         ...(list && { list }),
         ...(status && { status }),
         ...(label && { label }),

@@ -1,8 +1,8 @@
 import type { Wake } from "../../ports/queue.ts";
-import type { Key, Row } from "../../ports/table.ts";
+import type { IndexEntry, Key, Row } from "../../ports/table.ts";
 import type { Budget, Core } from "../host.ts";
 import { sideBySide } from "../side-by-side.ts";
-import { DUE_PARTITION, dueEntry, dueTime, IN_HAND_MS, SWEPT_MS, wakeFor } from "./due.ts";
+import { DUE_PARTITION, dueEntry, dueTime, IN_HAND_MARK, IN_HAND_MS, SWEPT_MS, wakeFor } from "./due.ts";
 
 const BATCH = 500;
 
@@ -10,8 +10,8 @@ const BATCH = 500;
 export async function sweep(core: Core, aheadMs: number, budget: Budget): Promise<void> {
   const horizon = core.clock.now() + aheadMs;
   let woken = 0;
-  for await (const keys of dueKeys(core, horizon)) {
-    const rows = await core.table.getMany(keys);
+  for await (const entries of dueEntries(core, horizon)) {
+    const rows = await core.table.getMany(entries.map(({ key }) => key));
     const wakes = (await sideBySide(rows, (row) => moveOn(core, row, horizon))).filter((wake) => wake !== null);
     if (wakes.length > 0) await core.queue.send(wakes);
     woken += wakes.length;
@@ -22,8 +22,18 @@ export async function sweep(core: Core, aheadMs: number, budget: Budget): Promis
 
 /** Fills an empty queue again with all that was in hand, or is due within `aheadMs`. */
 export async function wakeUnfinished(core: Core, aheadMs = IN_HAND_MS): Promise<void> {
-  for await (const keys of dueKeys(core, core.clock.now() + aheadMs)) {
-    await core.queue.send(keys.map((key) => wakeFor(key)));
+  for await (const entries of dueEntries(core, core.clock.now() + aheadMs)) {
+    await core.queue.send(entries.map(({ key }) => wakeFor(key)));
+  }
+}
+
+/** What is being worked on or waits for a worker, among about the first `most` records that are due. */
+export async function* keysInHand(core: Core, most: number): AsyncGenerator<Key[]> {
+  let seen = 0;
+  for await (const entries of dueEntries(core, core.clock.now() + IN_HAND_MS)) {
+    yield entries.filter(({ sort }) => sort.endsWith(IN_HAND_MARK)).map(({ key }) => key);
+    seen += entries.length;
+    if (seen >= most) return;
   }
 }
 
@@ -32,12 +42,12 @@ export async function nextDue(core: Core): Promise<number | null> {
   return first ? dueTime(first.sort) : null;
 }
 
-async function* dueKeys(core: Core, horizon: number): AsyncGenerator<Key[]> {
+async function* dueEntries(core: Core, horizon: number): AsyncGenerator<IndexEntry[]> {
   // Most sweeps find little, and every entry read is paid for.
   for (let after: string | undefined, limit = 10; ; limit = Math.min(limit * 8, BATCH)) {
     const entries = await core.table.queryIndex("due", DUE_PARTITION, { after, limit });
     const due = entries.filter(({ sort }) => dueTime(sort) <= horizon);
-    if (due.length > 0) yield due.map(({ key }) => key);
+    if (due.length > 0) yield due;
     if (due.length < limit) return;
     after = due.at(-1)?.sort;
   }
@@ -49,7 +59,7 @@ async function moveOn(core: Core, row: Row | null, horizon: number): Promise<Wak
   if (!row || due === undefined || due > horizon) return null;
   const now = core.clock.now();
   const key = { partition: row.partition, sort: row.sort };
-  const indexes = { ...row.indexes, due: dueEntry(key, Math.max(due, now) + SWEPT_MS) };
+  const indexes = { ...row.indexes, due: dueEntry(key, Math.max(due, now) + SWEPT_MS, true) };
   const { written } = await core.table.put({ ...row, indexes, version: core.ids.random(8) }, row.version);
   return written ? wakeFor(key, due - now) : null;
 }

@@ -75,6 +75,11 @@ export class Lambda {
     return ended;
   }
 
+  /** Tells the invocations under way what time it is. Until then, theirs stands still. */
+  tellTime(name: string) {
+    for (const { process } of this.busy(name)) process.send({ at: Date.now() });
+  }
+
   /** Kills the invocations under way, as running out of memory would. */
   crash(name: string) {
     for (const { process } of this.busy(name)) process.kill("SIGKILL");

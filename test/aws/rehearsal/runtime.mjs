@@ -9,6 +9,24 @@ globalThis.Date = new Proxy(RealDate, {
 });
 RealDate.now = () => now;
 
+// A long interval goes by that clock too, which the rehearsal may move during an invocation.
+const intervals = new Set();
+const real = { setInterval, clearInterval };
+globalThis.setInterval = (call, ms, ...rest) => {
+  if (!(ms >= 10_000)) return real.setInterval(call, ms, ...rest);
+  const interval = { call, ms, at: now + ms };
+  intervals.add(interval);
+  return interval;
+};
+globalThis.clearInterval = (interval) => intervals.delete(interval) || real.clearInterval(interval);
+
+function callIntervals() {
+  for (const interval of [...intervals].filter(({ at }) => at <= now)) {
+    interval.at = now + interval.ms;
+    interval.call();
+  }
+}
+
 const ports = JSON.parse(process.env.REHEARSAL_PORTS);
 const { connect } = net;
 net.connect = (options, ...rest) => connect({ ...options, port: ports[options.port] ?? options.port }, ...rest);
@@ -18,6 +36,7 @@ const bundle = await import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${fil
 
 process.on("message", async ({ event, at, timeoutMs, trace }) => {
   now = at;
+  if (event === undefined) return callIntervals();
   process.env._X_AMZN_TRACE_ID = trace;
   const deadline = performance.now() + timeoutMs;
   const context = { getRemainingTimeInMillis: () => Math.floor(deadline - performance.now()) };

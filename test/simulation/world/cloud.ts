@@ -164,7 +164,8 @@ export class Cloud {
   }
 
   private leasesFor(caller: Caller): Leases {
-    const timed = timedLeases(this.world.timeline, this.ids);
+    // Its heartbeat goes by the real clock. A stall does here what a lease that is cut short does there.
+    const timed = { ...timedLeases(this.world.timeline, this.ids), onHeartbeat: undefined };
     if (!this.options.exactLeases) return timed;
     return {
       begin: (timeLeftMs) => {

@@ -8,6 +8,7 @@ import { isStorageFault, LostLease, reportFault } from "../../faults.ts";
 import type { Budget, Host } from "../../host.ts";
 import { secretsOf } from "../../scopes.ts";
 import type { Stored } from "../../store/records.ts";
+import { startHeartbeat } from "../heartbeat.ts";
 import { flushAndWake } from "../outbox.ts";
 import { plan } from "../plan/planning.ts";
 import { runs } from "../record.ts";
@@ -25,6 +26,7 @@ export async function workOn(host: Host, stored: Stored<Run>, automation: Automa
   const now = host.clock.now();
   const definition = definitionFor(run, automation);
   const lease = host.leases.begin(budget.timeLeftMs());
+  const stopHeartbeat = startHeartbeat(host, stored.key, lease);
   try {
     const own = definition === run.definition ? run.version : undefined;
     const number = own ?? (definition === automation.definition ? automation.version : undefined);
@@ -48,6 +50,7 @@ export async function workOn(host: Host, stored: Stored<Run>, automation: Automa
     throw error;
   } finally {
     host.leases.end(lease);
+    if (stopHeartbeat) await stopHeartbeat();
   }
 }
 
