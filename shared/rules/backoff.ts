@@ -26,6 +26,11 @@ export function leavesDoubt({ kind, details }: Failure): boolean {
   return (kind === "timeout" || kind === "connection") && !details.unsent;
 }
 
+/** A 503 leaves a doubt too, but it is the service's own word that it has not taken the call. */
+export function isAnswerLost(failure: Failure): boolean {
+  return leavesDoubt(failure) && failure.details.status !== 503;
+}
+
 /** The wait after the `attempts`th attempt failed, or null if the failure is final. */
 export function retryDelay(step: RetryPolicy, attempts: number, failure: Failure, afterDoubt = false): number | null {
   const { delays, on = RETRIED } = step.retry;

@@ -37,6 +37,15 @@ export interface EarlierRows {
   row(number: number): Promise<LoopRow>;
 }
 
+/** How a loop is cut into calls. */
+export interface Cut {
+  batch: number | undefined;
+  /** What a call sends has been edited since the earlier rows were made. */
+  isReworded: boolean;
+  /** A person has said that the rows which were left `uncut` have not arrived. */
+  isForced: boolean;
+}
+
 /** A batch ends early at this length, so that it fits in memory whatever its records are. */
 const MAX_BATCH_LENGTH = 32 * 2 ** 20;
 
@@ -44,12 +53,9 @@ const MAX_BATCH_LENGTH = 32 * 2 ** 20;
  * The operations of an `each`, in the order of its list. Records are known by their content, so none that was delivered
  * is sent again, however the list or `batch` has changed. Of the whole list it holds only digests.
  */
-export async function* loopRows(
-  members: Members,
-  batch: number | undefined,
-  earlier: EarlierRows,
-): AsyncGenerator<LoopRow> {
-  const kept = earlier.isEmpty ? undefined : await KeptRows.among(earlier, members, batch);
+export async function* loopRows(members: Members, cut: Cut, earlier: EarlierRows): AsyncGenerator<LoopRow> {
+  const { batch } = cut;
+  const kept = earlier.isEmpty ? undefined : await KeptRows.among(earlier, members, cut);
   const repeats = new DigestMap();
 
   const newRow = (group: Member[], size: number | undefined): LoopRow => {
@@ -98,6 +104,7 @@ class KeptRows {
   /** Format 1 kept no more than the id of some. */
   private readonly byIdAlone = new Map<string, Operation>();
   private readonly absent: number[] = [];
+  private readonly uncut = new Map<number, Element["uncut"]>();
   private hasDoubts = false;
   /** By the first of its positions: one more than a row's number, and the last of them. */
   private readonly numbers: Uint32Array;
@@ -111,13 +118,13 @@ class KeptRows {
     this.ends = new Uint32Array(list.taken.length);
   }
 
-  static async among(earlier: EarlierRows, members: Members, batch: number | undefined): Promise<KeptRows> {
+  static async among(earlier: EarlierRows, members: Members, cut: Cut): Promise<KeptRows> {
     const kept = new KeptRows(earlier, await Unclaimed.of(members));
     for (const which of ["done", "open"] as const) {
       for await (const [number, row] of earlier.rows(which)) {
         if (!row.element.value) kept.byIdAlone.set(row.element.id, row.operation);
         else if (which === "done") kept.keep(number, row.element, kept.list.contentsOf(row.element));
-        else if (row.element.problem === undefined) kept.keepIfWhole(number, row, batch);
+        else if (row.element.problem === undefined) kept.judgeOpen(number, row, cut);
       }
     }
     return kept;
@@ -144,21 +151,27 @@ class KeptRows {
   }
 
   async rowAt(position: number): Promise<LoopRow> {
-    const { element, operation } = await this.earlier.row((this.numbers[position] as number) - 1);
+    const number = (this.numbers[position] as number) - 1;
+    const { element, operation } = await this.earlier.row(number);
     const [first, last = 0] = [position, this.ends[position] as number].map((at) => this.list.lines[at]);
-    return { element: { ...element, lines: first ? [first, last] : undefined }, operation };
+    const uncut = this.uncut.get(number);
+    return { element: { ...element, lines: first ? [first, last] : undefined, uncut }, operation };
   }
 
   async *absentRows(): AsyncGenerator<LoopRow> {
     for (const number of this.absent) yield { ...(await this.earlier.row(number)), absent: true };
   }
 
-  /** A call that may have arrived keeps its records together where it can, and with them its idempotency key. */
-  private keepIfWhole(number: number, { element, operation }: LoopRow, batch: number | undefined): void {
+  /** A call that may have arrived keeps its records together, and with them its idempotency key. */
+  private judgeOpen(number: number, { element, operation }: LoopRow, { batch, isReworded, isForced }: Cut): void {
     const contents = this.list.contentsOf(element);
-    const { inDoubt, saved } = operation;
+    const { inDoubt, saved, unanswered } = operation;
+    const isWhole = this.list.hasAll(contents);
     const fits = batch === undefined ? !element.batch : element.batch && contents.length <= batch;
-    if (fits && (inDoubt || saved || contents.length === (batch ?? 1)) && this.list.hasAll(contents)) {
+    if (fits && isWhole && (inDoubt || unanswered || saved || contents.length === (batch ?? 1))) {
+      this.keep(number, element, contents);
+    } else if (unanswered && !(isForced && element.uncut) && contents.some((one) => this.list.hasAll([one]))) {
+      this.uncut.set(number, isWhole && !isReworded ? "sent" : "held");
       this.keep(number, element, contents);
     } else if (inDoubt) {
       this.hasDoubts = true;

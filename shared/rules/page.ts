@@ -62,6 +62,8 @@ export interface Operation {
   sending?: true;
   /** An earlier attempt got no answer, so the other side may have acted on it. */
   inDoubt?: true;
+  /** In an `each`: how many of its calls have no answer. One counts from before it is made, so a crash or cancel shows. */
+  unanswered?: number;
   /** What the action has saved of itself. It holds only under the idempotency key that it was saved with. */
   saved?: { key: string; state: string };
   /** Done by an earlier run of the chain: readable by later steps, and no row of this run's log. */
@@ -82,6 +84,11 @@ export interface Element {
   made?: string[];
   /** Why it cannot be sent: its row is unreadable, or `where` failed on it. */
   problem?: string;
+  /**
+   * It would be cut another way now, but may have arrived, and only its own key keeps its records from arriving twice.
+   * So it is `sent` as it was, or `held` if that can no longer be done.
+   */
+  uncut?: "sent" | "held";
 }
 
 /** A stretch of an `each`. A worker reads one at a time, so its memory and its reads do not grow with the list. */
@@ -124,6 +131,8 @@ export interface Loop {
   keepsElements?: true;
   /** A digest of a stored list, `where` and `batch`. While that is the same, so are its elements. */
   madeFrom?: string;
+  /** Some element is `uncut`, which each retry judges anew. */
+  hasUncut?: true;
 }
 
 /** What a chain knows of one step for one item, beyond its operations. */
@@ -136,6 +145,8 @@ export interface StepNote {
   corrections?: number;
   /** Its `each` has been edited, so a record is known by what the step reads of it. */
   reshaped?: true;
+  /** What its loop sends has been edited, so no earlier call can be repeated as it was. */
+  reworded?: true;
   /** A step that succeeded has read its error. */
   handled?: true;
 }

@@ -85,6 +85,7 @@ export class Destination {
     if (trouble === undefined) return this.serveOnce(resource, name, request, call);
     if ([500, "reset", "timeout"].includes(trouble) && this.world.random.chance(0.6))
       this.serveOnce(resource, name, request, call);
+    call.isDisowned = trouble === 500;
     if (trouble === "reset") throw broken(true);
     if (trouble === "timeout") throw new Failure("timeout", "No answer came in time");
     return json(trouble, {});

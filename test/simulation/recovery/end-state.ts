@@ -120,17 +120,19 @@ function checkLastWrite({ journal }: Stage, chain: Chain, last: Call | undefined
   );
 }
 
-/** Only a call whose answer was lost may be followed by another key: once its batch is cut anew, its event corrected, or it is redone. */
+/** A call is followed by another key only if it was redone, if a 500 belied it, or if its answer was lost and a person forced it. */
 function checkEntry({ destination, journal, editions, redone }: Stage, entry: string, isOwed: boolean): Call[] {
   const calls = destination.book.flatMap((line) => (line.entry === entry ? line.call : []));
   journal.expect(calls.length > 0 || !isOwed, "what is marked a success has arrived", entry);
   for (const [index, call] of calls.slice(1).entries()) {
     const previous = calls[index] as Call;
     const batches = new Set(editions.slice(0, call.editionsSoFar).map(({ batch }) => batch));
-    const isRecut = entry.includes("/row-") && batches.size > 1 && !previous.isRecorded && previous.run !== call.run;
     const numbers = [previous, call].map(({ run }) => run.row.retryNumber);
     const between = call.run.chain.runs.slice(Math.min(...numbers) + 1, Math.max(...numbers) + 1);
-    const isCorrected = !previous.isRecorded && between.some(({ isPatched }) => isPatched);
+    const isForced = !previous.isRecorded && between.some((run) => run.isByHand && run.isForced);
+    const isRecut =
+      entry.includes("/row-") && batches.size > 1 && between.length > 0 && (previous.isDisowned || isForced);
+    const isCorrected = previous.isDisowned && between.some(({ isPatched }) => isPatched);
     journal.expect(isRecut || isCorrected || redone.has(call.run.chain), "an entry is booked once", entry);
   }
   return calls;

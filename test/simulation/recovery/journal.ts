@@ -41,6 +41,8 @@ export interface Call {
   edition: number;
   /** After a rollback, these are more than its own number says. */
   editionsSoFar: number;
+  /** It was served, and then answered with a 500 all the same. */
+  isDisowned?: boolean;
   receipt: string;
   /** The engine has stored the answer. */
   isRecorded?: boolean;

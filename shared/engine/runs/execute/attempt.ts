@@ -14,6 +14,10 @@ import type { StepContext } from "./item-context.ts";
 import { noteCall, recordFailure, recordResult, traceOf } from "./outcome.ts";
 import type { Session, Task } from "./session.ts";
 
+const HELD_BATCH =
+  "These records may have arrived in a call that got no answer. They or the step have changed since, so that call " +
+  "cannot be repeated under its key. Undo the change, or check the other side: if they are missing, retry with force";
+
 /** Returns when the operation is due next, or Infinity if it has ended or waits for its rate. */
 export async function attemptIfDue(context: StepContext, task: Task): Promise<number> {
   const { session, step, throttle } = context;
@@ -37,7 +41,13 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
   if (scope instanceof Failure) return recordFailure(context, task, scope, "unattempted");
   if (!scope) return session.set(task, { status: "skipped", attempts: 0 });
   const key = await idempotencyKey(context, task);
-  if (!(await mayCallOut(session)) || !(await throttle.admits(step))) return;
+  // Saved by the write that goes ahead of each call anyway. An unrepeatable call has `sending` instead.
+  const isCounted = task.element && step.repeatable && !step.traits.lookup && !operation.awaits;
+  if (isCounted) amend({ unanswered: (operation.unanswered ?? 0) + 1 });
+  if (!(await mayCallOut(session)) || !(await throttle.admits(step))) {
+    if (isCounted) session.set(task, operation);
+    return;
+  }
 
   if (!step.repeatable) {
     amend({ sending: true });
@@ -90,7 +100,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     // Each round has the step's retries to itself.
     const round = awaits === "round" && { ...(await traceOf(context, task, triedAt, log)), earlier: undefined };
     if (awaits) session.set(task, { status: "pending", attempts: 0, at: until, saved, awaits, ...round });
-    else amend({ sending: undefined, at: until, saved });
+    else amend({ sending: undefined, unanswered: operation.unanswered, at: until, saved });
     if (until === undefined) session.interrupted = true;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -112,6 +122,7 @@ async function scopeIfWanted(context: StepContext, { element, operation }: Task)
   const { problem } = context.item.item;
   if (problem && context.index !== FINALE) throw new Failure(problem.kind, problem.message);
   if (element?.problem !== undefined) throw new Failure("invalid", element.problem);
+  if (element?.uncut === "held") throw new Failure("conflict", HELD_BATCH);
   const stepScope = await context.scope();
   const scope = element ? { ...stepScope, element: readJsonText(element.value) } : stepScope;
   // A stored list is in no scope, so the masker has yet to see its rows.

@@ -4,7 +4,15 @@ import { reads, readsOf } from "../../../definition/references.ts";
 import { evaluate, isTrue } from "../../../expressions/expression.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { type LoopRow, loopRows, type Member, type Members } from "../../../rules/batches.ts";
-import { MARKS, operationId, readJsonText, type Segment, segmentId, segmentsOf } from "../../../rules/page.ts";
+import {
+  type Loop,
+  MARKS,
+  operationId,
+  readJsonText,
+  type Segment,
+  segmentId,
+  segmentsOf,
+} from "../../../rules/page.ts";
 import { addToTally, tallyOperation } from "../../../rules/tally.ts";
 import { digest } from "../../../values/digest.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
@@ -26,9 +34,8 @@ const UNSTEADY = {
 /** Enough to record the failure. A killed invocation would cost no attempt, and the next would start over. */
 const RESERVE_MS = 60_000;
 
-interface Expansion {
+interface Expansion extends Pick<Loop, "madeFrom" | "hasUncut"> {
   segments: Segment[];
-  madeFrom?: string | undefined;
 }
 
 /** Turns a step's one operation into one for each element that the chain has not done. With none, it ends that one. */
@@ -37,11 +44,11 @@ export async function expandEach(context: StepContext, task: Task): Promise<void
   const expansion = await orFailure(() => expansionOf(context));
   if (expansion instanceof Failure) return recordFailure(context, task, expansion, "unattempted");
   if (!expansion) return session.set(task, { status: "skipped", attempts: 0 });
-  const { segments, madeFrom } = expansion;
+  const { segments, ...loop } = expansion;
   if (segments.length === 0) return session.set(task, { status: "skipped", attempts: 0, output: "[]", differs: true });
 
   session.edit({
-    loops: { [operationId(item, step.id)]: { segments: segments.length, stage: "expanded", madeFrom } },
+    loops: { [operationId(item, step.id)]: { ...loop, segments: segments.length, stage: "expanded" } },
     segments: Object.fromEntries(segments.map((segment, number) => [segmentId(item, step.id, number), segment])),
   });
   const { tally } = session.run.plan;
@@ -56,7 +63,8 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
   const { if: condition, each = "", where, batch } = step;
   const loop = session.page.loops[operationId(item, step.id)];
   const earlier = segmentsOf(session.page, item, step.id);
-  if (loop?.keepsElements) return { segments: await reopenSegments(session, earlier, "keep"), madeFrom: loop.madeFrom };
+  if (loop?.keepsElements && !loop.hasUncut)
+    return { segments: await reopenSegments(session, earlier, "keep"), madeFrom: loop.madeFrom };
 
   const scope = await context.scope();
   const forWholeStep = condition !== undefined && !reads(condition, "element", "expression");
@@ -64,7 +72,7 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
 
   const list = context.item.storedList(step.streams.each);
   const madeFrom = list && isSteady(where) ? digest([JSON.stringify([list, where, batch])]) : undefined;
-  if (madeFrom && madeFrom === loop?.madeFrom)
+  if (madeFrom && madeFrom === loop?.madeFrom && !loop.hasUncut)
     return { segments: await reopenSegments(session, earlier, "redo"), madeFrom };
 
   const members: Members = list
@@ -77,11 +85,20 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
   if (list && where !== undefined) await checkColumns(where, members);
   const picked = where === undefined ? members : pickedBy(where, members, scope, checkTime);
   const read = below(context.step.operationReads, "element");
-  const { reshaped } = session.page.notes[operationId(context.index, context.step.id)] ?? {};
+  const { reshaped, reworded = false } = session.page.notes[operationId(context.index, context.step.id)] ?? {};
   const essence = reshaped && ((record: Json): Json => narrowed(record, read));
-  const rows = loopRows({ ...picked, essence }, batch, earlierRows(session, earlier));
-  const noted = list ? rows : withMadeTokens(rows, context.item.calls.masker);
-  return { segments: await storeSegments(session, noted, checkTime), madeFrom };
+  const { by, force = false } = session.run.lineage?.retry ?? {};
+  const cut = { batch, isReworded: reworded, isForced: force && by === "person" };
+  let hasUncut: true | undefined;
+  async function* rows(): AsyncGenerator<LoopRow> {
+    for await (const row of loopRows({ ...picked, essence }, cut, earlierRows(session, earlier))) {
+      if (row.element.uncut) hasUncut = true;
+      yield row;
+    }
+  }
+  const noted = list ? rows() : withMadeTokens(rows(), context.item.calls.masker);
+  const segments = await storeSegments(session, noted, checkTime);
+  return { segments, madeFrom, hasUncut };
 }
 
 async function* withMadeTokens(rows: AsyncIterable<LoopRow>, masker: Masker): AsyncGenerator<LoopRow> {

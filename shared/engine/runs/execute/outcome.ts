@@ -1,6 +1,6 @@
 import type { ActionResult, AttemptLog } from "../../../calls/context.ts";
 import { keptAnswer, shownRequest } from "../../../http/transcript.ts";
-import { leavesDoubt, needsPerson, retryDelay } from "../../../rules/backoff.ts";
+import { isAnswerLost, leavesDoubt, needsPerson, retryDelay } from "../../../rules/backoff.ts";
 import { type Element, FINALE, type Operation } from "../../../rules/page.ts";
 import { isPenalised } from "../../../rules/penalty.ts";
 import type { ErrorInfo, Failure } from "../../../values/failure.ts";
@@ -14,6 +14,9 @@ import type { Session, Task } from "./session.ts";
 
 /** What the run log keeps of an operation's attempts. */
 type Trace = Pick<Operation, "triedAt" | "request" | "earlier" | "output" | "shown">;
+
+const SENT_UNCUT =
+  "The batch went at its old size, since it may have arrived before. If it has not, retry with force to cut it anew.";
 
 /** Masked now and not when it is shown, because by then a secret may have been replaced and a token forgotten. */
 export async function traceOf(
@@ -69,22 +72,23 @@ export function recordFailure(
 ): void {
   const { session, step } = context;
   const { run, parts } = session;
-  const { saved, inDoubt: wasInDoubt } = task.operation;
+  const { saved, inDoubt: wasInDoubt, unanswered: calls = 0 } = task.operation;
   const attempts = task.operation.attempts + (how === "unattempted" ? 0 : 1);
   const inDoubt = wasInDoubt || (how !== "unattempted" && leavesDoubt(failure)) || undefined;
+  const unanswered = (calls > 0 && how === "attempted" && !isAnswerLost(failure) ? calls - 1 : calls) || undefined;
   const error = shownError(failure, context.item.calls.masker);
   error.message = withLines(error.message, task.element);
   const fields = { automation: run.automation, run: runId(run), step: step.id, attempts, kind: error.kind };
   if (how === "attempted" && failure.kind !== "invalid") noteCall(context);
 
-  if (inDoubt && task.element) withholdIfImporting(context);
+  if ((inDoubt || unanswered) && task.element) withholdIfImporting(context);
 
   // A worker that died may have made the call without a trace.
   const followsDoubt = wasInDoubt || (run.workers.unreleased ?? 0) > 1;
   const delay = how === "attempted" ? retryDelay(step, attempts, failure, followsDoubt) : null;
   if (delay !== null) {
     const at = parts.host.clock.now() + delay;
-    session.set(task, { status: "pending", attempts, at, error, saved, inDoubt, ...trace });
+    session.set(task, { status: "pending", attempts, at, error, saved, inDoubt, unanswered, ...trace });
     run.plan.lastError = { ...error, step: step.id };
     parts.host.telemetry.emit("step.waiting", { ...fields, message: error.message, delayMs: delay });
     return;
@@ -93,7 +97,8 @@ export function recordFailure(
     run.plan.needsPerson = "unrepeatable";
     error.message = `${error.message.replace(/\.?$/, ".")} ${adviceOn(error)}`;
   }
-  session.set(task, { status: "failure", attempts, error, saved, inDoubt, ...trace });
+  if (how === "attempted" && task.element?.uncut) error.message = `${error.message.replace(/\.?$/, ".")} ${SENT_UNCUT}`;
+  session.set(task, { status: "failure", attempts, error, saved, inDoubt, unanswered, ...trace });
   run.plan.firstFailure ??= { ...error, step: step.id };
   parts.host.telemetry.emit("step.failed", { ...fields, message: error.message });
   if (how !== "unanswered") earnPoint(session, step.id, error);

@@ -53,8 +53,9 @@ export function carryOver(previous: PageState, terms: CarryTerms): PageState {
 }
 
 /** An operation that is to be made again keeps only what its action saved, and whether it may have arrived. */
-export function reopened({ saved, inDoubt, sending }: Operation): Operation {
-  return saved || inDoubt || sending ? { ...UNTOUCHED, saved, inDoubt: inDoubt ?? sending } : UNTOUCHED;
+export function reopened({ saved, inDoubt, sending, unanswered }: Operation): Operation {
+  if (!(saved || inDoubt || sending || unanswered)) return UNTOUCHED;
+  return { ...UNTOUCHED, saved, inDoubt: inDoubt ?? sending, unanswered };
 }
 
 /** Under which definition, and as which step, the work on the earlier page was done. */
@@ -122,7 +123,7 @@ function carryStep(
   const runs = toRun.has(step.id);
   const sole = soleOperation(previous, item, formerId);
   const loop = previous.loops[from];
-  const { refreshes = 0, corrections, reshaped } = previous.notes[from] ?? {};
+  const { refreshes = 0, corrections, reshaped, reworded } = previous.notes[from] ?? {};
   const isRedone = terms.redoes(item, step.id);
   const resumes = terms.mode === "resume" && !terms.readsCorrected;
   // A loop of lookups that broke off keeps its answers only if it resumes, or if nothing waits for them.
@@ -139,17 +140,20 @@ function carryStep(
       stage: runs || sole ? "stale" : "carried",
       keepsElements: keepsElements || undefined,
       madeFrom: loop.madeFrom,
+      hasUncut: loop.hasUncut,
     };
     for (const [number, segment] of segmentsOf(previous, item, formerId).entries())
       page.segments[segmentId(item, step.id, number)] = segment;
   }
   const keepsWork = !forgets && (!runs || step.hasEffect);
-  const formerEach = terms.stepAs(doneAs(previous, item, formerId, terms.basis))?.each;
+  const former = terms.stepAs(doneAs(previous, item, formerId, terms.basis));
+  const present = terms.steps.find(({ id }) => id === step.id);
   const note: StepNote = {
     doneAs: keepsWork ? doneAs(previous, item, formerId, terms.basis) : undefined,
     refreshes: refreshes + Number(isRefreshed) || undefined,
     corrections,
-    reshaped: reshaped || (loop && formerEach !== terms.steps.find(({ id }) => id === step.id)?.each) || undefined,
+    reshaped: reshaped || (loop && former?.each !== present?.each) || undefined,
+    reworded: reworded || (loop && former?.fingerprint !== present?.fingerprint) || undefined,
   };
   if (Object.values(note).some((value) => value !== undefined)) page.notes[to] = note;
 }
