@@ -61,7 +61,7 @@ function fatesOf({ sends, isNew, kept, due, inDoubt, again }: Step, removed: str
     [again, sends ? "bad" : "busy", sends ? "sent again, although it succeeded" : "runs again"],
     [inDoubt, sends ? "warn" : "busy", sends ? "sent again, and may have arrived before" : "tried again"],
     mayRepeat
-      ? [due, "warn", `new, and sent: it may repeat ${removed.join(", ")}, which succeeded`]
+      ? [due, "warn", `new: it may repeat ${removed.join(", ")}, which succeeded`]
       : [due, "busy", sends ? "sent" : "runs"],
     [kept, "quiet", sends ? "done, and not sent again" : "done"],
   ];

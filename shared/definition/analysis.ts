@@ -124,24 +124,36 @@ function withAlias(path: ScopePath): ScopePath[] {
 }
 
 /**
- * A step that moves into a connection, out of one or to another keeps its fingerprint, and so its idempotency keys, if
- * it then sends the same. `urls` are those of the connections, as they are written now.
+ * A step keeps its fingerprint, and so its idempotency keys, if it sends the same in other words: it has moved into a
+ * connection, out of one or to another, or a step that it reads has been renamed.
+ * `urls` are those of the connections, as they are written now.
  */
 export function inheritedFingerprints(
   before: { input: Json; steps: AnalysedStep[] },
   after: { input: Json; definition: Definition },
   urls: Map<string, string>,
 ): Inherited {
-  const inherited = after.definition.steps.flatMap((step, index) => {
-    const at = before.steps.findIndex(({ id }) => id === step.id);
-    const former = before.steps[at];
+  const { steps } = after.definition;
+  const gone = new Set(before.steps.filter(({ id }) => !steps.some((step) => step.id === id)));
+  const formerIds = new Map<string, string>();
+  const inherited = steps.flatMap((step, index) => {
     const written = writtenAction(after.input, index, step);
-    if (!former || former.fingerprint === fingerprintOf(step, written)) return [];
-    const sendsTheSame =
-      fingerprintOf(former, writtenAction(before.input, at, former), urls) === fingerprintOf(step, written, urls);
-    return sendsTheSame ? [[step.id, former.fingerprint]] : [];
+    const sent = fingerprintOf(step, withStepIds(written, formerIds), urls);
+    const sendsTheSame = (old: AnalysedStep): boolean =>
+      fingerprintOf(old, writtenAction(before.input, before.steps.indexOf(old), old), urls) === sent;
+    const former = before.steps.find(({ id }) => id === step.id) ?? [...gone].find(sendsTheSame);
+    if (!former || !sendsTheSame(former)) return [];
+    if (gone.delete(former)) formerIds.set(step.id, former.id);
+    return former.fingerprint === fingerprintOf(step, written) ? [] : [[step.id, former.fingerprint]];
   });
   return Object.fromEntries(inherited);
+}
+
+/** An action as it would be written if the steps that it reads had other ids. */
+function withStepIds(written: Json, ids: Map<string, string>): Json {
+  if (ids.size === 0) return written;
+  const rename = (_: string, start: string, id: string): string => start + (ids.get(id) ?? id);
+  return mapStrings(written, (text) => text.replaceAll(/\b(steps\.`?)(\w+)/g, rename));
 }
 
 /** The request as it would be written without its connection, if `urls` has that. */

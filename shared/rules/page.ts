@@ -211,6 +211,11 @@ export function segmentId(item: number, step: string, segment: number): string {
   return `${item}/${step}/${segment}`;
 }
 
+/** The ids of the steps that have been worked on, also those that have left the definition since. */
+export function stepsOn({ operations, loops }: PageState): string[] {
+  return [...new Set([...Object.keys(operations), ...Object.keys(loops)].map((id) => id.split("/")[1] ?? ""))];
+}
+
 /** The segments of a step's `each`, stale ones too. */
 export function segmentsOf(page: PageState, item: number, step: string): Segment[] {
   const length = page.loops[operationId(item, step)]?.segments ?? 0;

@@ -81,7 +81,7 @@ test("the retry dialog says what would be sent again, and on which version", asy
   );
   await page.getByLabel("Steps").getByText("Also redo book").waitFor({ state: "attached" });
   await rename(server.step("elsewhere"));
-  await textOf(plan).toContain("enter new, and sent: it may repeat book, which succeeded");
+  await textOf(plan).toContain("enter new: it may repeat book, which succeeded");
   await page.getByRole("dialog").getByLabel("Plan").selectOption("resume");
   await page.getByRole("dialog").getByLabel("Steps").selectOption("book");
   await textOf(plan).toContain("It runs on version 1. book sent again, although it succeeded");

@@ -12,7 +12,7 @@ export interface Edition {
   /** The audit's condition holds for every event, and not only for the urgent. */
   auditsAll: boolean;
   archive: (typeof ARCHIVES)[number];
-  /** Added to the id of each step that no other names. */
+  /** Added to the id of each step that no other names. In one wording it is in the audit's body too. */
   suffix: string;
 }
 
@@ -98,7 +98,7 @@ function stepsOf(job: Job, { wording, storesRows }: Plan, edition: Edition, numb
         {
           id: `audit${suffix}`,
           if: edition.auditsAll ? "item.name" : "item.urgent",
-          ...request("POST", "book", { entries: [`${event}/audit`] }),
+          ...request("POST", "book", { entries: [`${event}/audit`], remark: wording === 0 ? undefined : suffix }),
         },
       ];
     case "payment":

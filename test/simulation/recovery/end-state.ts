@@ -120,7 +120,7 @@ function checkLastWrite({ journal }: Stage, chain: Chain, last: Call | undefined
   );
 }
 
-/** A call is followed by another key only if it was redone, if a 500 belied it, or if its answer was lost and a person forced it. */
+/** A call is followed by another key only if it was redone or forced, or if it seemed to have failed and was then changed. */
 function checkEntry({ destination, journal, editions, redone }: Stage, entry: string, isOwed: boolean): Call[] {
   const calls = destination.book.flatMap((line) => (line.entry === entry ? line.call : []));
   journal.expect(calls.length > 0 || !isOwed, "what is marked a success has arrived", entry);
@@ -133,7 +133,14 @@ function checkEntry({ destination, journal, editions, redone }: Stage, entry: st
     const isRecut =
       entry.includes("/row-") && batches.size > 1 && between.length > 0 && (previous.isDisowned || isForced);
     const isCorrected = previous.isDisowned && between.some(({ isPatched }) => isPatched);
-    journal.expect(isRecut || isCorrected || redone.has(call.run.chain), "an entry is booked once", entry);
+    const suffixes = new Set([previous, call].map(({ edition }) => editions[edition]?.suffix));
+    const isRewritten =
+      entry.endsWith("/audit") && suffixes.size > 1 && (!previous.isRecorded || between.some((run) => run.isForced));
+    journal.expect(
+      isRecut || isCorrected || isRewritten || redone.has(call.run.chain),
+      "an entry is booked once",
+      entry,
+    );
   }
   return calls;
 }

@@ -82,13 +82,15 @@ export class Operator {
   async seeTo(chain: Chain): Promise<void> {
     const { cloud, journal, destination, plan, redone } = this.stage;
     const { name } = chain.event;
-    const { overtakenBy } = await showRun(cloud.observer, ID, newestOf(chain).id);
+    const { overtakenBy, error } = await showRun(cloud.observer, ID, newestOf(chain).id);
     if (overtakenBy) {
       const hasGoneAhead = (other: Chain): boolean | undefined =>
         precedes(chain.event, other.event) && (other.hasEffect || newestOf(other).row.status === "success");
       journal.expect(journal.kinOf(chain).some(hasGoneAhead), "only a later event overtakes", name);
       return this.dismiss(chain);
     }
+    const isAuditRewritten = plan.wording !== 0 && this.stage.editions.some(({ suffix }) => suffix !== "");
+    if (isAuditRewritten && error?.message.startsWith("The step audit")) return this.dismiss(chain);
     if (!this.retriedInCalm.has(chain)) {
       this.retriedInCalm.add(chain);
       return this.retry(chain, { mode: "replan", patch: chain.event.isFlawed ? CORRECTION : undefined });

@@ -10,6 +10,7 @@ import {
   segmentId,
   segmentsOf,
   soleOperation,
+  stepsOn,
   UNTOUCHED,
 } from "../../../rules/page.ts";
 import type { RetryMode } from "../run.ts";
@@ -33,12 +34,9 @@ export interface CarryTerms {
 /** The page that a retry starts from: the same items, what is kept of their work, and nothing of what failed. */
 export function carryOver(previous: PageState, terms: CarryTerms): PageState {
   const page = { ...emptyPage(), items: [...previous.items], files: { ...previous.files } };
-  const known = [...Object.keys(previous.operations), ...Object.keys(previous.loops)].map(
-    (id) => id.split("/")[1] ?? "",
-  );
   const present = terms.steps.map(({ id }) => terms.renamed.get(id) ?? id);
   // A step that has left the definition may come back, and the lookups that it used are still its own.
-  const retired = [...new Set(known)].filter((id) => !present.includes(id));
+  const retired = stepsOn(previous).filter((id) => !present.includes(id));
 
   for (const item of previous.items.keys()) {
     const cases = [

@@ -1,5 +1,6 @@
 import { isCallback } from "../../../definition/action.ts";
 import { type AnalysedStep, below } from "../../../definition/analysis.ts";
+import { stringifyJson } from "../../../values/json.ts";
 
 /** By new id, the old: a step that has gone, where one has come that is the same under another name. */
 export function renamesBetween(
@@ -25,6 +26,27 @@ export function renamesBetween(
     }
   }
   return renamed;
+}
+
+/**
+ * By new id, the old: the one `set` with a `$uuid()` that has come for the one that has gone, and is edited too. It is
+ * worked out anew, and takes over only what its UUIDs are made from.
+ */
+export function uuidHeir(
+  former: AnalysedStep[],
+  present: AnalysedStep[],
+  renamed: ReadonlyMap<string, string>,
+): [string, string][] {
+  const kept = present.map(({ id }) => renamed.get(id) ?? id);
+  const [gone, ...moreGone] = former.filter((step) => makesUuid(step) && !kept.includes(step.id));
+  const [come, ...moreCome] = present.filter(
+    (step) => makesUuid(step) && !renamed.has(step.id) && !former.some(({ id }) => id === step.id),
+  );
+  return gone && come && moreGone.length + moreCome.length === 0 ? [[come.id, gone.id]] : [];
+}
+
+export function makesUuid({ action }: AnalysedStep): boolean {
+  return action.type === "set" && /\$uuid\b/.test(stringifyJson(action.config));
 }
 
 /** The steps that read a callback's URL. */

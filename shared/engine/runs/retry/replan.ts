@@ -24,7 +24,8 @@ import { own, type Planning, type RetryMode, type Run, redoCount } from "../run.
 import { type CarryTerms, carryOver } from "./carry-over.ts";
 import { misplacedCopies } from "./copies.ts";
 import { readsChange } from "./correction.ts";
-import { renamesBetween } from "./renames.ts";
+import { renamesBetween, uuidHeir } from "./renames.ts";
+import { doubtfulReplacement } from "./replacements.ts";
 
 type Carry = Extract<Planning, { phase: "carry" }>;
 
@@ -47,7 +48,7 @@ export async function carryPages(session: Session, carry: Carry, selection: File
   const renamed = renamesBetween(formerSteps, steps, (id) => totalOf(basis.plan.tally, "failure", id) > 0);
   const before = basis.lineage;
   const redone = new Set(steps.map(({ id }) => id).filter((id) => redoCount(run, id) > redoCount(basis, id)));
-  for (const [id, was] of renamed) {
+  for (const [id, was] of [...renamed, ...uuidHeir(formerSteps, steps, renamed)]) {
     run.lineage.formerIds = { ...run.lineage.formerIds, [id]: own(before?.formerIds, was) ?? was };
     const redos = redoCount(basis, was) + Number(redone.has(id));
     if (redos > 0) run.lineage.redos = { ...run.lineage.redos, [id]: Math.max(redos, redoCount(run, id)) };
@@ -61,7 +62,8 @@ export async function carryPages(session: Session, carry: Carry, selection: File
     if (index > carry.page && session.outOfTime) return;
     const previous = await readPageState(host, basis, index);
     for (const { doneAs } of Object.values(previous.notes)) if (doneAs) await stepsOf(doneAs.definition);
-    if (retry.by !== "person" && refuseReplacement(session, previous, formerSteps, renamed)) return;
+    const refusal = doubtfulReplacement(run, previous, { ...terms, former: formerSteps, redone });
+    if (refusal) return void Object.assign(run.plan, refusal);
 
     const isOfFiles = previous.items[0]?.file !== undefined && !basis.plan.planning;
     const misplaced = await sideBySide(isOfFiles ? [...previous.items.keys()] : [], (item) =>
@@ -93,28 +95,6 @@ async function correctedSince(
     readJsonText(await readPayload(parts.host, run, item?.value ?? "null"));
   const [before, after] = [await read(previous.items[0]), await read(correction.item)];
   return (paths) => readsChange(before, after, paths);
-}
-
-/** An unrepeatable step that was done has gone, and a new step has come that may be the same call in other words. */
-function refuseReplacement(
-  { run, parts }: Session,
-  previous: PageState,
-  former: AnalysedStep[],
-  renamed: Map<string, string>,
-): boolean {
-  const kept = parts.steps.map(({ id }) => renamed.get(id) ?? id);
-  const wasSent = ({ id }: AnalysedStep): boolean =>
-    previous.items.some((_, item) => progressOf(previous, item, id).hasEffect);
-  const gone = former.find((step) => !step.repeatable && !kept.includes(step.id) && wasSent(step));
-  const come = parts.steps.find(
-    ({ id, traits }) => !traits.lookup && !traits.waits && !renamed.has(id) && !former.some((old) => old.id === id),
-  );
-  if (!gone || !come) return false;
-  const message =
-    `The unrepeatable step ${gone.id} was sent and has left the definition, and the new step ${come.id} may send the same. ` +
-    "Retry this run by hand if it should be sent.";
-  Object.assign(run.plan, { error: { kind: "conflict", message }, needsPerson: "unrepeatable" });
-  return true;
 }
 
 function phaseAfter({ relist }: Carry, { source }: Run, basis: Run): Planning | undefined {
