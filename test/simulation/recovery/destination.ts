@@ -78,9 +78,11 @@ export class Destination {
     const [, resource = "", name = ""] = request.url.pathname.split("/");
     // No sender can take back a call, so one that outlives its lease is the other side's to refuse. A payment gets in.
     if (resource !== "payments" && this.journal.isStraggler(call)) throw broken(false);
-    // A list that breaks off midway is what an edit of `batch` has to cope with.
-    const isCutShort = resource === "book" && call.run.chain.event.urgent && String(request.body).includes("/row-3");
-    const trouble = isCutShort && this.world.faults.outages ? 400 : this.troubleAt(resource);
+    // A list that breaks off midway, or loses an answer, is what an edit of `batch` has to cope with.
+    const { urgent, number } = call.run.chain.event;
+    const [row, cut] = number % 2 === 0 ? (["/row-0", "reset"] as const) : (["/row-3", 400] as const);
+    const isCutShort = resource === "book" && urgent && String(request.body).includes(row);
+    const trouble = isCutShort && this.world.faults.outages ? cut : this.troubleAt(resource);
     if (trouble === "refused") throw broken(false);
     if (trouble === undefined) return this.serveOnce(resource, name, request, call);
     if ([500, "reset", "timeout"].includes(trouble) && this.world.random.chance(0.6))
