@@ -14,11 +14,11 @@ test("a three-step run takes 8 write units, 3 SQS requests and 2 invocations", a
   expect(pricePerMillion(aws, meanOf(bills), { requests: 1, waitsMs: { worker: 300 } }).total).toBeLessThan(15);
 });
 
-test("keeping it in order by its id adds 3 write units and 6 read units, and no message", async () => {
+test("keeping it in order by its id adds 1 write unit and 3 read units, and no message", async () => {
   const { aws } = await rehearse();
   const bills = await threeStepRuns(aws, 10);
   for (const bill of bills) {
-    expect(bill).toMatchObject({ writeUnits: 11, indexWriteUnits: 3, readUnits: 9, sqsRequests: 3, otherCalls: 0 });
+    expect(bill).toMatchObject({ writeUnits: 9, indexWriteUnits: 3, readUnits: 6, sqsRequests: 3, otherCalls: 0 });
     expect(bill.invocations).toEqual({ webhook: 1, worker: 1 });
   }
 });
@@ -33,6 +33,15 @@ test("under load, ten runs share an invocation, two SQS requests and their autom
   expect(price.total).toBeLessThan(8.5);
 });
 
+test("in order and under load, a million runs stay below an estimated $10", async () => {
+  const { aws } = await rehearse();
+  const [alone] = await threeStepRuns(aws, 1);
+  const [batch] = await threeStepRuns(aws, 1, {}, 10);
+  expect(batch).toMatchObject({ writeUnits: 90, readUnits: 42, sqsRequests: 12, otherCalls: 0 });
+  const price = pricePerMillion(aws, shareOf(batch, 10, alone), { requests: 1, waitsMs: { worker: 30 } });
+  expect(price.total).toBeLessThan(10);
+});
+
 test("a large webhook is stored in batches, and only read when it comes again", async () => {
   const { aws } = await rehearse();
   const { first, again } = await largeWebhook(aws, 100, 100);
@@ -45,7 +54,7 @@ test("a large webhook is stored in batches, and only read when it comes again", 
 test("an event behind another of its request takes two calls, and none if it is stored already", async () => {
   const { aws } = await rehearse();
   const { first, again } = await largeWebhook(aws, 50, 1);
-  expect(first.awaitedCalls.webhook).toBeLessThan(115);
+  expect(first.awaitedCalls.webhook).toBeLessThan(2 * 50 + 20);
   expect(again.awaitedCalls.webhook).toBeLessThan(12);
 });
 

@@ -3,11 +3,11 @@ import type { Automation } from "../automations/record.ts";
 import type { Host } from "../host.ts";
 import { runs } from "../runs/record.ts";
 import { type Place, placeIn, type Run, runId } from "../runs/run.ts";
-import { owing, type RunEvent, transition } from "../runs/state.ts";
+import { isSureOf, owing, type RunEvent, transition } from "../runs/state.ts";
 import type { Stored } from "../store/records.ts";
 import { lineFor } from "./kinds.ts";
 import { join } from "./line.ts";
-import { overtakerOf } from "./order.ts";
+import { mayGoAlone, overtakerOf } from "./order.ts";
 import { supersederOf } from "./supersede.ts";
 
 /**
@@ -16,16 +16,20 @@ import { supersederOf } from "./supersede.ts";
  */
 export async function askLines(host: Host, stored: Stored<Run>, automation: Automation): Promise<Stored<Run> | null> {
   const places: Place[] = [];
-  for (const place of stored.value.admission.places ?? []) {
+  for (const held of stored.value.admission.places ?? []) {
+    const place =
+      held.granted && !isSureOf(stored.value, held) ? { ...held, granted: undefined, alone: undefined } : held;
     // While an upgrade puts the older runs in line, a newer one must not take their key.
     const mayAsk = !place.granted && place.line !== "rate" && !(automation.upgrade && place.line === "order");
     // An event takes its place before it is acknowledged. If it has none by now, its intake was cut off.
-    const ticket = { id: place.id, run: stored.key, late: place.line === "order" || undefined };
+    const late = place.line === "order" || undefined;
+    const ticket = { id: place.id, run: stored.key, late, alone: mayGoAlone(host, stored.value) };
     // A trial is only for a run that is first of its key, which the line before this one may just have said.
     const known = [...places, ...(stored.value.admission.places ?? []).slice(places.length)];
     const run = { ...stored.value, admission: { ...stored.value.admission, places: known } };
     const granted = mayAsk && (await join(host, lineFor(host, run, place), { ticket, run }));
-    places.push(granted ? { ...place, granted: true, late: place.late ?? granted.late, trial: granted.trial } : place);
+    const { trial, alone } = granted || {};
+    places.push(granted ? { ...place, granted: true, late: place.late ?? granted.late, trial, alone } : place);
   }
   const run: Run = { ...stored.value, admission: { ...stored.value.admission, places } };
   const waits = places.some(({ line, granted }) => line !== "rate" && !granted);

@@ -30,7 +30,7 @@ export interface LineName extends Owned {
 }
 
 /** A place, as its line knows it. */
-export interface Ticket extends Pick<Place, "id" | "late" | "trial"> {
+export interface Ticket extends Pick<Place, "id" | "late" | "trial" | "alone"> {
   run: Key;
   grantedAt?: number;
 }
@@ -75,11 +75,16 @@ const LONGEST_REST_MS = MINUTE;
 
 const heads = new Records<Head<unknown>>(({ line, holders, wakeAt, keepMs = 0 }, { clock, settings }) => {
   // A turn at a rate lapses, and may be that of a worker that died.
-  const isNeeded = (holders.length > 0 && line !== "rate") || wakeAt !== undefined || keepMs === "for ever";
+  const isNeeded = (mayBeHeldUp(holders) && line !== "rate") || wakeAt !== undefined || keepMs === "for ever";
   return { wakeAt, expiresAt: isNeeded ? undefined : clock.now() + Math.max(keepMs, settings.retentionMs) };
 });
 
 export const tickets = new Records<Omit<Ticket, "id">>();
+
+/** False if nobody waits, and whoever has been let through will leave without a word. */
+export function mayBeHeldUp(holders: Ticket[]): boolean {
+  return holders.some(({ alone }) => !alone);
+}
 
 export function headsOf<State>(): Records<Head<State>> {
   return heads as Records<Head<State>>;
@@ -98,7 +103,7 @@ export async function changeState<State>(
   return { changed: written, state: current?.value.state };
 }
 
-export async function enqueue(core: Core, line: Line, { id, ...ticket }: Ticket): Promise<void> {
+export async function enqueue(core: Core, line: Line, { id, alone: _, ...ticket }: Ticket): Promise<void> {
   await tickets.save(core, rowKey(line, id), ticket, null);
 }
 
@@ -112,7 +117,7 @@ export async function dequeue(core: Core, line: Line, id: string): Promise<void>
 
 /**
  * Stands a run in line, which can be repeated. Gives its ticket if it may go now. The run's record is left to the
- * caller. `known` saves a read: it is the head as it was before the run was stored.
+ * caller. A ticket that comes as `alone` may be granted as such. `known` saves a read: it is the head as it was before the run was stored.
  */
 export async function join<State>(
   core: Core,
@@ -120,11 +125,13 @@ export async function join<State>(
   member: Member,
   known?: Stored<Head<State>> | null,
 ): Promise<Ticket | undefined> {
-  const own = (holders: Ticket[] = []): Ticket | undefined => holders.find(({ id }) => id === member.ticket.id);
+  const own = (holders: Ticket[]): Ticket | undefined =>
+    holders.find(({ id, alone }) => id === member.ticket.id && (!alone || member.ticket.alone));
   const stored = known === undefined ? await headsOf<State>().get(core, line.head) : known;
   const holders = stored?.value.holders ?? [];
+  if (own(holders)) return own(holders);
   // Where nobody is in the way, it never needs a row.
-  const atOnce = holders.length > 0 ? own(holders) : own(await advance(core, line, { member, hasRow: false, stored }));
+  const atOnce = !mayBeHeldUp(holders) && own(await advance(core, line, { member, hasRow: false, stored }));
   if (atOnce) return atOnce;
   await enqueue(core, line, member.ticket);
   return own(await advance(core, line, { member, hasRow: true }));
@@ -245,14 +252,17 @@ async function tell<State>(
   const known = [...view.staying, ...view.left].find((member) => member.ticket.id === ticket.id);
   if (!known && ticket !== joiner?.member.ticket) await dequeue(core, line, ticket.id);
   const place = known && placeOf(line, known);
-  if (known && (!place || (place.granted && !wakesAll))) return true;
+  const isTold = (own: Place): boolean => own.granted === true && !own.alone && !wakesAll;
+  if (known && (!place || isTold(place))) return true;
+  // A joiner hears by the answer. But if it was alone until now, some other worker may be counting on that.
+  const isAsking = ticket.id === joiner?.member.ticket.id && !known?.ticket.alone;
 
   const { id, late, trial } = ticket;
   const granted: Place = { line: line.name.line, name: line.name.name, id, late, trial, granted: true };
   for (let stored = await runs.get(core, ticket.run); stored; ) {
     const newest = await newestOf(core, stored);
     const own = placeOf(line, { ticket, run: newest.value });
-    if (!own || (own.granted && !wakesAll) || ticket.id === joiner?.member.ticket.id) return own !== undefined;
+    if (!own || isTold(own) || isAsking) return own !== undefined;
     const { current } = await changeRun(core, newest.key, { type: "granted", place: granted }, newest);
     // A retry that was stored meanwhile has taken the place over as it was before.
     if (!current || (await newestOf(core, current)).key.sort === newest.key.sort)

@@ -3,7 +3,17 @@ import type { Owned } from "../automations/record.ts";
 import type { Core } from "../host.ts";
 import { changeRun, orderAfter, runKey } from "../runs/record.ts";
 import { endOf, type Ordering, type Place, placeIn, type Run, runId } from "../runs/run.ts";
-import { enqueue, type Head, headsOf, type Line, type Member, membersOf, readTickets, tickets } from "./line.ts";
+import {
+  enqueue,
+  type Head,
+  headsOf,
+  type Line,
+  type Member,
+  mayBeHeldUp,
+  membersOf,
+  readTickets,
+  tickets,
+} from "./line.ts";
 import { completeSteps, progressOfChain } from "./progress.ts";
 
 export interface KeyState extends KeyHistory {
@@ -24,14 +34,18 @@ export function orderLine(core: Core, { automation, incarnation }: Owned, key: s
     head: { partition: `line#${incarnation}#${key[0]}`, sort: key },
     rows: { partition: `queue#${incarnation}#${key[0]}`, prefix: `${key}#` },
     isEmptyWithoutHead: true,
-    async decide({ state: before = {}, staying, left, waiting }) {
+    async decide({ state: before = {}, staying, left, newcomer, waiting }) {
       let state = before;
       for (const { run } of left) if (!hasGivenWay(run)) state = await afterChain(core, line, state, run);
-      const [holder] = staying.length > 0 ? staying : await waiting(1);
+      const [holder, second] = staying.length > 0 ? staying : await waiting(newcomer?.ticket.alone ? 2 : 1);
       const ticket = holder?.run.admission.ordering?.ticket ?? "";
       if (holder) state = ticket > (state.last ?? "") ? { ...state, last: ticket } : state;
       else if (state.hasFailures && !(await hasOpenFailure(core, line))) state = { ...state, hasFailures: undefined };
-      return { holders: holder ? [holder.ticket] : [], state, keepMs: state.hasFailures && "for ever" };
+      const mayBeAlone = holder === newcomer && !second && !state.hasFailures;
+      const holders = holder
+        ? [holder.ticket.alone && !mayBeAlone ? { ...holder.ticket, alone: undefined } : holder.ticket]
+        : [];
+      return { holders, state, keepMs: state.hasFailures && "for ever" };
     },
   };
   return line;
@@ -46,6 +60,12 @@ export function placeFor({ key, ticket }: Ordering, retryNumber: number): Place 
   return { line: "order", name: key, id: `${ticket}#${retryNumber}` };
 }
 
+/** Whether a run may take its key as `alone`: it is a new event that nothing else holds up, and far from forgotten. */
+export function mayGoAlone({ clock, settings }: Core, run: Run): true | undefined {
+  const isNew = run.retryNumber === 0 && !run.workers.begun && clock.now() < run.createdAt + settings.retentionMs / 2;
+  return (isNew && run.admission.places?.every(({ line, late }) => line === "order" && !late)) || undefined;
+}
+
 /** A ticket behind all that the line has given out. */
 export async function nextTicket(
   core: Core,
@@ -54,7 +74,7 @@ export async function nextTicket(
   order: string,
 ): Promise<string> {
   const ticket = orderAfter(head?.state?.last, order);
-  if (!head?.holders.length) return ticket;
+  if (!mayBeHeldUp(head?.holders ?? [])) return ticket;
   const { partition, prefix } = line.rows;
   const [last] = await core.table.query(partition, { after: `${prefix}~`, descending: true, limit: 1 });
   return last?.sort.startsWith(prefix) ? orderAfter(last.sort.split("#")[1], ticket) : ticket;

@@ -17,6 +17,7 @@ export async function applyEffect(host: Host, run: Run, effect: Effect): Promise
     case "report":
       return changeHealth(host, run, effect.report);
     case "join":
+    case "stay":
     case "leave": {
       const { place } = effect;
       const line = lineFor(host, run, place);

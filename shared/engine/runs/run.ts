@@ -134,6 +134,11 @@ export interface Place {
   late?: true;
   /** It was let through as a stopped automation's trial. */
   trial?: true;
+  /**
+   * Nobody was behind it when it took its key, as with most events. If it then ends in one go, it does not tell the
+   * line, which spares two writes. The next look at the line takes this away, by a write to the run.
+   */
+  alone?: true;
 }
 
 export interface Ordering {
@@ -207,7 +212,8 @@ export type Effect =
   | { type: "report"; report: Report }
   | { type: "notice"; notice: Notice }
   | ({ type: "retry"; definition: string; redo: string[]; correction?: Correction } & RetryTerms)
-  | { type: "join" | "leave"; place: Place }
+  /** Each ends with a look at the line. */
+  | { type: "join" | "stay" | "leave"; place: Place }
   /** Compare its event's version with the others of its key. */
   | { type: "supersede" }
   /** Keep later listings from a file that it could not remove, or some of whose rows it has delivered. */

@@ -73,11 +73,16 @@ export function next(run: Run, automation: Automation, now: number, settings: Se
   const line = lineToJoin(run, automation);
   if (line) return { type: "apply", event: { type: "lined_up", line } };
   if (agenda.task === "retry") return { type: "retry" };
-  const mustAsk = ({ line, granted, late }: Place): boolean => line !== "rate" && (!granted || late === true);
+  const mustAsk = (place: Place): boolean => place.line !== "rate" && (!isSureOf(run, place) || place.late === true);
   if (run.admission.places?.some(mustAsk)) return { type: "ask_lines" };
   if (run.admission.epoch !== automation.orderEpoch) return { type: "rekey" };
   const keepsCrashing = (run.workers.consecutiveCrashes ?? 0) >= settings.maxCrashes;
   return keepsCrashing ? { type: "apply", event: { type: "dead_lettered" } } : { type: "work" };
+}
+
+/** A line forgets a run that is alone after the retention period, and its worker may have been dead for that long. */
+export function isSureOf({ workers }: Run, { granted, alone }: Place): boolean {
+  return granted === true && !(alone && workers.begun);
 }
 
 /** The line in which a run that has something to do must now take a place. */
@@ -153,8 +158,9 @@ export function transition(run: Run, event: RunEvent, now: number): Run | undefi
       return owing(moved(joined, { ...state, parked: true }, [...without("parked"), place]), { type: "join", place });
     }
     case "granted": {
+      const own = places.find((place) => isSamePlace(place, event.place));
       // A worker would write over the change, and asks its lines itself when it hands the run back.
-      if (state.phase === "running" || !places.some((place) => isSamePlace(place, event.place))) return undefined;
+      if (!own || (state.phase === "running" && !own.alone)) return undefined;
       const granted = places.map((place) => (isSamePlace(place, event.place) ? event.place : place));
       const isUnparked = state.phase === "awaiting_retry" && event.place.line === "parked";
       const wakes = state.phase === "in_line" || (state.phase === "waiting" && event.place.line === "rate");
@@ -285,11 +291,17 @@ export function owing(run: Run, ...effects: Effect[]): Run {
 
 const READY: RunState = { phase: "ready" };
 
-/** Every line that the run no longer stands in is told so. */
+/** Every line that the run no longer stands in is told so, and so is one that it will not pass through in one go. */
 function moved(run: Run, state: RunState, places: Place[]): Run {
   const left = run.admission.places?.filter((old) => !places.some((place) => isSamePlace(place, old))) ?? [];
-  const admission = { ...run.admission, places: places.length > 0 ? places : undefined };
-  return owing({ ...run, state, admission }, ...left.map((place) => ({ type: "leave", place }) as const));
+  const effects = left.map((place): Effect => ({ type: "leave", place }));
+  const kept = places.map((place) => {
+    if (!place.alone || state.phase === "running") return place;
+    effects.push({ type: "stay", place });
+    return { ...place, alone: undefined };
+  });
+  const admission = { ...run.admission, places: kept.length > 0 ? kept : undefined };
+  return owing({ ...run, state, admission }, ...effects);
 }
 
 /** A chain keeps its key while a retry is to come, or while `onFailure` says so. It leaves every other line. */

@@ -106,7 +106,7 @@ function checkRunPoints(ledger: Ledger, incarnation: Incarnation, run: SeenRun):
     failures.length === 0 &&
     row.status !== "canceled" &&
     !row.error &&
-    !(row.status === "filtered" && row.admission.wasHeld);
+    !(row.status === "filtered" && (row.admission.wasHeld || row.retryNumber > 0));
   // A poll that was taken up again cannot tell which of its runs was the first.
   const isSure =
     trigger.type !== "poll" || row.retryNumber > 0 || incarnation.firings.every(({ shares }) => shares === 1);

@@ -59,6 +59,8 @@ export class Session {
   private automationReadAt: number;
   private unsaved = false;
   private progressed = false;
+  /** Nobody else has written the run, as whoever queues behind it would have. */
+  private isUntouched = true;
   private lastWrite: Promise<void> = Promise.resolve();
   private lastWriteWaits = false;
 
@@ -208,14 +210,22 @@ export class Session {
       while (isOversized(run.plan.page)) await spill(storage, run, this.page);
       const owed = run.outbox ?? [];
       this.unsaved = false;
-      const saved = await runs.save(storage, this.stored.key, run, this.stored);
-      // The sweeper writes the row too, and leaves the lease as it is.
+      const saved = await runs.save(storage, this.stored.key, this.isUntouched ? leftQuietly(run) : run, this.stored);
+      // The sweeper and the lines write the row too, and leave the lease as it is.
       if (!saved.current || (!saved.written && leaseOf(saved.current.value)?.id !== this.leaseId))
         throw new LostLease();
       this.stored = saved.current;
       if (saved.written) return owed;
+      this.isUntouched = false;
     }
   }
+}
+
+/** Without the word to a line in which it was alone. A failure needs that word, since the line must remember it. */
+function leftQuietly(run: Run): Run {
+  if (run.state.phase !== "settled") return run;
+  const outbox = run.outbox?.filter((effect) => !(effect.type === "leave" && effect.place.alone));
+  return { ...run, outbox: outbox?.length ? outbox : undefined };
 }
 
 export function withOperation(segment: Segment, index: number, operation: Operation): Segment {

@@ -2,7 +2,7 @@ import { emptyPage, type PlanItem } from "../../../rules/page.ts";
 import { tallyPage } from "../../../rules/tally.ts";
 import type { ErrorInfo } from "../../../values/failure.ts";
 import { changeState, enqueue, headsOf, isEnqueued, join } from "../../admission/line.ts";
-import { type KeyState, nextTicket, orderLine, placeFor } from "../../admission/order.ts";
+import { type KeyState, mayGoAlone, nextTicket, orderLine, placeFor } from "../../admission/order.ts";
 import { type Automation, ownedBy } from "../../automations/record.ts";
 import { reportFault } from "../../faults.ts";
 import type { Core } from "../../host.ts";
@@ -120,7 +120,12 @@ export async function admitRun(core: Core, automation: Automation, draft: Draft,
   const place = awaitedPlace(stored.value);
   if (place) {
     const line = orderLine(core, run, place.name as string);
-    const ticket = { id: place.id, run: stored.key, late: isNew ? place.late : (true as const) };
+    const ticket = {
+      id: place.id,
+      run: stored.key,
+      late: isNew ? place.late : (true as const),
+      alone: mayGoAlone(core, stored.value),
+    };
     if (automation.upgrade) await changeState(core, line, (state) => (state ? undefined : {}));
     if (automation.upgrade || (follows && isNew)) await enqueue(core, line, ticket);
     else await join(core, line, { ticket, run: stored.value }, isNew ? head : undefined);
