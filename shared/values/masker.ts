@@ -20,6 +20,9 @@ const WEBHOOK_TOKEN = /(hooks(?:\\?\/|%2F)[a-z0-9-]{1,48}(?:\\?\/|%2F))[a-z0-9]{
 /** Whoever has it can answer in another's name. */
 const CALLBACK_ID = /(callbacks(?:\\?\/|%2F))[a-z0-9]{10}[a-f0-9]{44}/g;
 
+/** Mail and PEM break base64 into lines of 60 digits or more. In JSON that was not parsed, the break is escaped. */
+const BASE64_BREAK = /(?:\r?\n|(?:\\r)?\\n)(?<=[\w+/]{60}(?:\r?\n|(?:\\r)?\\n))/g;
+
 /** Every run of an automation masks the same few secrets. */
 const spellings = new LRUCache<string, Spellings>({ max: 500, memoMethod: (secret) => new Spellings(secret) });
 
@@ -100,6 +103,7 @@ export class Masker {
     const rest = text.includes("callbacks") ? known.replace(CALLBACK_ID, `$1${MASK}`) : known;
     const found: Span[] = [];
     this.search.find(rest, found);
+    this.search.findAcrossLines(rest, found);
     this.made.find(rest, found);
     return withMasks(rest, found);
   }
@@ -162,6 +166,21 @@ class Search {
       if (!this.sieve.test(text)) return;
     }
     for (const secret of this.sought) secret.find(text, found);
+  }
+
+  findAcrossLines(text: string, found: Span[]): void {
+    const breaks = [...text.matchAll(BASE64_BREAK)];
+    if (breaks.length === 0) return;
+    const joined: Span[] = [];
+    this.find(text.replace(BASE64_BREAK, ""), joined);
+    let [passed, shift] = [0, 0];
+    for (const [start, end] of joined.sort(([a], [b]) => a - b)) {
+      for (let next = breaks[passed]; next && next.index <= start + shift; next = breaks[++passed])
+        shift += next[0].length;
+      let stop = end + shift;
+      for (let at = passed, next = breaks[at]; next && next.index < stop; next = breaks[++at]) stop += next[0].length;
+      found.push([start + shift, stop]);
+    }
   }
 }
 

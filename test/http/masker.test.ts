@@ -57,6 +57,13 @@ test.each(["", "a", "ab", "abc"])("no base64 digit that is shown behind %j has a
   }
 });
 
+test.each(["\n", "\r\n", "\\n"])("base64 in lines that end in %j hides a secret across them", (end) => {
+  const secret = "hush-0123456789-abcdefghij";
+  const wrapped = btoa(`${"x".repeat(105)}${secret}, and more`).replace(/.{76}/g, `$&${end}`);
+  const shown = new Masker([secret]).text(`Got ${wrapped}.`);
+  expect(shown).toBe(`Got ${wrapped.slice(0, 140 + end.length)}***${wrapped.slice(175 + 2 * end.length)}.`);
+});
+
 test("a secret inside another leaves no remainder", () => {
   expect(new Masker(["abcd1234", "xx-abcd1234-yy"]).text("xx-abcd1234-yy abcd1234")).toBe("*** ***");
 });
