@@ -35,11 +35,7 @@ async function heartbeat(): Promise<Info> {
   return info;
 }
 
-/** The browser's own clock may be days from it. */
-export function serverTime(): number {
-  return now.value;
-}
-
+/** The server's time. The browser's own clock may be days from it. */
 export function useNow(): number {
   return useStore(now);
 }

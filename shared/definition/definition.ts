@@ -12,7 +12,7 @@ import { type Definition, definitionSchema } from "./schema.ts";
 import { putVars } from "./vars.ts";
 
 export type { ActionConfigs, ActionType, StepAction } from "./action.ts";
-export type { FilePart, HttpRequest } from "./request.ts";
+export type { HttpRequest } from "./request.ts";
 export type { Definition } from "./schema.ts";
 export { readDefinition } from "./schema.ts";
 export type { Step } from "./step.ts";

@@ -86,4 +86,3 @@ export const request = z
   }));
 
 export type HttpRequest = z.output<typeof request>;
-export type FilePart = z.output<typeof filePart>;

@@ -14,16 +14,7 @@ const MAX_FILE_LENGTH = 1024 * 1024;
 /** What a file holds. `input` has the vars put in, and is what the API takes. `text` is set if it says the same. */
 export type Source = { input: Json; definition: Definition; text?: string } | { input: Json; connection: Connection };
 
-/** Reads an automation's file. Issues are `SourceIssue`s. */
-export function loadDefinition(
-  text: string,
-  fileName: string,
-  vars: Vars = {},
-): { input: Json; definition: Definition } {
-  return load(text, fileName, (value) => definitionIn(value, vars));
-}
-
-/** Reads the file of an automation or of a connection. */
+/** Reads the file of an automation or of a connection. Issues are `SourceIssue`s. */
 export function loadSource(text: string, fileName: string, vars: Vars = {}): Source {
   return load(text, fileName, (value) => {
     if (isConnection(value)) return connectionIn(value, vars);

@@ -54,7 +54,7 @@ export async function openPacking(
 }
 
 /** The fields of `decrypt` or `encrypt`, filled in. */
-export async function renderKeys<Keys extends Record<string, string | undefined>>(
+async function renderKeys<Keys extends Record<string, string | undefined>>(
   templates: Keys | undefined,
   { scope, masker }: CallContext,
 ): Promise<Keys | undefined> {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { connectionJsonSchema, definitionJsonSchema } from "../../shared/definition/json-schema.ts";
-import { loadDefinition, loadSource, parseVars } from "../../shared/definition/source.ts";
+import { loadSource, parseVars } from "../../shared/definition/source.ts";
 import { evaluate } from "../../shared/expressions/expression.ts";
 import { render } from "../../shared/expressions/template.ts";
 import { parseJson, stringifyJson } from "../../shared/values/json.ts";
@@ -37,7 +37,7 @@ describe("definitions in the manual", () => {
   // A page gives its vars in a block whose first line is a comment that says so.
   test.each(blocks)("%s: %s is valid", (page, id, text) => {
     const vars = mergedVars(blocksIn(page, "yaml").filter((block) => /^#.*vars/.test(block) && !isDefinition(block)));
-    expect(loadDefinition(text, `${page} (${id})`, vars).definition.id).toBe(id);
+    expect(loadSource(text, `${page} (${id})`, vars).definition.id).toBe(id);
   });
 });
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { loadDefinition, parseVars } from "../../shared/definition/source.ts";
+import { loadSource, parseVars } from "../../shared/definition/source.ts";
 import { evaluate } from "../../shared/expressions/expression.ts";
 import { render } from "../../shared/expressions/template.ts";
 import { parseJson, stringifyJson } from "../../shared/values/json.ts";
@@ -18,7 +18,7 @@ steps:
       url: https://api.example.com/
       text: Order
 `;
-const load = (text, file = "a.yaml") => loadDefinition(text, file, {}).input;
+const load = (text, file = "a.yaml") => loadSource(text, file, {}).input;
 
 function issues(text, file = "a.yaml") {
   try {
@@ -79,7 +79,7 @@ describe("a file as people save it", () => {
 test("numbers keep their digits", () => {
   const fields = `json: { id: 8202522731445525542, n: 2.10, half: .5, zip: 01234, tel: +4930123, hex: 0x1F, 007: no, day: 2026-01-02 }
       headers: { Version: 2.10, Account: 8202522731445525542 }`;
-  const { config } = loadDefinition(CLEAN.replace("text: Order", fields), "a.yaml", {}).definition.steps[0].action;
+  const { config } = loadSource(CLEAN.replace("text: Order", fields), "a.yaml", {}).definition.steps[0].action;
   expect(stringifyJson(config.json)).toBe(
     '{"id":8202522731445525542,"n":2.1,"half":0.5,"zip":"01234","tel":"+4930123","hex":"0x1F","007":"no","day":"2026-01-02"}',
   );
@@ -87,7 +87,7 @@ test("numbers keep their digits", () => {
 });
 
 describe("vars", () => {
-  const withVars = (fields, vars) => loadDefinition(JSON.stringify(sample(fields)), "a.json", vars).input;
+  const withVars = (fields, vars) => loadSource(JSON.stringify(sample(fields)), "a.json", vars).input;
   const setting = (set, vars) => withVars({ steps: [{ id: "one", set }] }, vars).steps[0].set;
 
   test("stay text in an object that holds templates", async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadDefinition } from "../../shared/definition/source.ts";
+import { loadSource } from "../../shared/definition/source.ts";
 import { setUp } from "../support/server.ts";
 
 const FILE = "examples/integrations/order-sync.yaml";
@@ -29,7 +29,7 @@ async function setUpSync() {
   });
 
   await server.setSecrets({ CRM_TOKEN: "crm-token" });
-  const sync = await server.apply(loadDefinition(readFileSync(FILE, "utf8"), FILE, { CRM_API: remote.url() }).input);
+  const sync = await server.apply(loadSource(readFileSync(FILE, "utf8"), FILE, { CRM_API: remote.url() }).input);
   const send = (number, version, status, total = 10) =>
     sync.deliver({
       event_id: `${number}/${version}`,

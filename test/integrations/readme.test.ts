@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadDefinition } from "../../shared/definition/source.ts";
+import { loadSource } from "../../shared/definition/source.ts";
 import { ledgerAt, range } from "../engine/terms.ts";
 import { setUp } from "../support/server.ts";
 
 test("the README's example does through two days of outage what the README says", async () => {
   const { server, remote } = await setUp();
   const [, text] = /```yaml\n(.*?)```/s.exec(readFileSync("README.md", "utf8"));
-  const orders = await server.apply(loadDefinition(text.replaceAll(/https:\/\/[\w.]+/g, remote.url()), "README").input);
+  const orders = await server.apply(loadSource(text.replaceAll(/https:\/\/[\w.]+/g, remote.url()), "README").input);
   const deals = range(25).map((number) => ledgerAt(remote, `/deals/${number}`));
   const mails = ledgerAt(remote, "/send");
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { loadDefinition } from "../../shared/definition/source.ts";
+import { loadSource } from "../../shared/definition/source.ts";
 import { ledgerAt } from "../engine/terms.ts";
 import { send } from "../support/client.ts";
 import { setUp } from "../support/server.ts";
@@ -11,7 +11,7 @@ async function example(name) {
   await server.setSecrets({ APP_TOKEN: "app-token", CHAT_TOKEN: "chat-token" });
   const file = `examples/waiting/${name}.yaml`;
   const vars = { APP_API: remote.url(), CHAT_API: remote.url(), EXPORTS: pathToFileURL(folder).href };
-  const automation = await server.apply(loadDefinition(readFileSync(file, "utf8"), file, vars).input);
+  const automation = await server.apply(loadSource(readFileSync(file, "utf8"), file, vars).input);
   return { server, remote, folder, automation };
 }
 

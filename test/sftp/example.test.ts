@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { loadDefinition, loadSource } from "../../shared/definition/source.ts";
+import { loadSource } from "../../shared/definition/source.ts";
 import { useS3 } from "../files/places.ts";
 import { setUp } from "../support/server.ts";
 import { useOpenSsh } from "./openssh.ts";
@@ -22,7 +22,7 @@ async function applyExample(hostKey = ssh.login.hostKey) {
   };
   await server.setSecrets({ PARTNER_SFTP_KEY: ssh.login.privateKey, INTAKE_TOKEN: "intake-token" });
   await server.api("PUT", "/connections/partner", loadSource(fs.readFileSync(LOGIN, "utf8"), LOGIN, vars).input);
-  const automation = await server.apply(loadDefinition(fs.readFileSync(EXAMPLE, "utf8"), EXAMPLE, vars).input);
+  const automation = await server.apply(loadSource(fs.readFileSync(EXAMPLE, "utf8"), EXAMPLE, vars).input);
   return { server, remote, partner, archive, automation };
 }
 

@@ -34,7 +34,7 @@ export async function textOf(core: Core, incarnation: string, { text }: Revision
   return (await texts.get(core, { partition: revisionPartitions(incarnation)[1], sort: text }))?.value;
 }
 
-export function currentRevision({ version, appliedAt, definition, text }: Automation): Revision {
+function currentRevision({ version, appliedAt, definition, text }: Automation): Revision {
   return { version, at: appliedAt, definition, text };
 }
 

@@ -133,6 +133,6 @@ export function unresolvedPartitions(incarnation: string): string[] {
 }
 
 /** Chains stand in the order in which their events arrived. */
-export function troubleSort(run: Run): string {
+function troubleSort(run: Run): string {
   return `${originOf(run)}#${runKey(run).sort}`;
 }

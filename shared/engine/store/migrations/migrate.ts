@@ -20,6 +20,6 @@ export function migrate(key: Key, format: number, stored: unknown): unknown {
   return value;
 }
 
-export function kindOf({ partition }: Key): string {
+function kindOf({ partition }: Key): string {
   return partition.split("#", 1)[0] as string;
 }
