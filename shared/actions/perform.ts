@@ -1,7 +1,9 @@
 import type { Action, ActionContext, ActionResult } from "../calls/context.ts";
+import { traitsOf } from "../definition/action.ts";
 import type { ActionConfigs, ActionType, Step, StepAction } from "../definition/definition.ts";
 import { isTrue } from "../expressions/expression.ts";
 import { OPERATION } from "../expressions/scope.ts";
+import { consumingOnce } from "../files/mailbox.ts";
 import { digest } from "../values/digest.ts";
 import { formatDuration } from "../values/duration.ts";
 import { Deferral, Failure } from "../values/failure.ts";
@@ -14,7 +16,14 @@ import { spanOf } from "./span.ts";
 const actions: { [Type in ActionType]: Action<ActionConfigs[Type]> } = registry;
 
 /** One attempt at an operation: at its action, at one round of its `repeat`, or at one page of its `paging`. */
-export async function perform({ action, repeat, paging }: Step, context: ActionContext): Promise<ActionResult> {
+export function perform(step: Step, context: ActionContext): Promise<ActionResult> {
+  const { readsFile, copiesFile } = traitsOf(step.action);
+  return readsFile && !copiesFile
+    ? consumingOnce(context, (own) => performStep(step, own))
+    : performStep(step, context);
+}
+
+async function performStep({ action, repeat, paging }: Step, context: ActionContext): Promise<ActionResult> {
   try {
     if (paging && action.type === "http") return await performPage(action.config, paging, context);
     return await (repeat ? performRound(action, repeat, context) : performAction(action, context));

@@ -10,6 +10,7 @@ import { type RowOptions, readRows } from "../formats/rows.ts";
 import { Failure } from "../values/failure.ts";
 import { fileGone } from "../values/file.ts";
 import type { Json } from "../values/json.ts";
+import type { StoredList } from "../values/list.ts";
 import { toUrl } from "../values/location.ts";
 
 type Config = ActionConfigs["read"];
@@ -20,11 +21,12 @@ export const read: Action<Config> = async (config, context) => {
   const { store, file } = item;
   const options = await optionsOf(config, file.path, context);
   checkStreamable(file.size, context);
-  await checkNotUsedUp(item, context);
+  const storeRows = (): Promise<StoredList> => context.appendRows(readRows(inTime(store.read(file), context), options));
+  // For the item's own file, `perform` minds a mailbox.
+  const isNamed = config.from !== undefined;
+  if (isNamed) await checkNotUsedUp(item, context);
   await store.check(file);
-  const list = await notingLoss(item, context, () =>
-    context.appendRows(readRows(inTime(store.read(file), context), options)),
-  );
+  const list = await (isNamed ? notingLoss(item, context, storeRows) : storeRows());
   return { status: "success", output: null, list };
 };
 

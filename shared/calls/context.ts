@@ -47,6 +47,8 @@ export interface ActionContext extends CallContext {
   idempotencyKey: string;
   repeatable: boolean;
   retryNumber: number;
+  /** A worker has died in this run, and may have left an attempt without a trace. */
+  followsCrash: boolean;
   /** It is a lookup, in a retry that keeps no half of an earlier answer. */
   asksAfresh: boolean;
   log: AttemptLog;

@@ -1,11 +1,11 @@
-import type { ActionContext, CallContext } from "../calls/context.ts";
+import type { ActionContext, ActionResult, CallContext } from "../calls/context.ts";
 import { Spool } from "../formats/spool.ts";
 import type { Bytes, FileEntry, Transfer } from "../ports/file-store.ts";
-import { Failure, orFailure } from "../values/failure.ts";
+import { Failure, markUnsent, orFailure } from "../values/failure.ts";
 import { temporaryPath } from "../values/file.ts";
-import { below, isSftp, showLocation } from "../values/location.ts";
+import { below, isSftp, parseLocation, showLocation } from "../values/location.ts";
 import type { Destination } from "./destination.ts";
-import type { ItemFile } from "./open.ts";
+import { type ItemFile, openItemFile } from "./open.ts";
 import type { Placed } from "./place.ts";
 import { progressOf, saveProgress } from "./progress.ts";
 import { inTime } from "./read.ts";
@@ -16,15 +16,21 @@ import { inTime } from "./read.ts";
 /** Half of what Lambda has for temporary files. */
 const MAX_SPOOLED_BYTES = 256e6;
 
+const USED_UP = "The file has left the server, which may give each file only once";
+
 /** To be asked once the file has been read. */
 export async function wasUsedUp({ store, file }: ItemFile): Promise<boolean> {
   return isSftp(store.folder) && (await store.stat(file.path)) === null;
 }
 
-/** Throws if an earlier attempt used the file up and then failed. */
+/** Throws if an earlier attempt used the file up and then failed, or may have and then died. */
 export async function checkNotUsedUp(item: ItemFile, context: ActionContext): Promise<void> {
   const progress = progressOf(context);
-  if (progress?.stage === "used up" && (await wasUsedUp(item))) throw new Failure("not_found", progress.message);
+  const noted = progress?.stage === "used up" ? progress.message : undefined;
+  if ((noted === undefined && !context.followsCrash) || !(await wasUsedUp(item))) return;
+  const message = noted ?? `A worker stopped, perhaps while it read the file. ${USED_UP}`;
+  if (noted === undefined) await noteUsedUp(context, message);
+  throw new Failure("not_found", message);
 }
 
 /** Notes it if `read` fails and has used the file up. A retry would take that for a file that has merely left, and succeed. */
@@ -32,9 +38,34 @@ export async function notingLoss<T>(item: ItemFile, context: ActionContext, read
   const result = await orFailure(read);
   if (!(result instanceof Failure)) return result;
   if ((await orFailure(() => wasUsedUp(item))) !== true) throw result;
-  const message = `${result.message}. The file has left the server, which may give each file only once`;
-  await saveProgress(context, { stage: "used up", message });
+  const message = `${result.message}. ${USED_UP}`;
+  await noteUsedUp(context, message);
   throw new Failure(result.kind, message, result.details);
+}
+
+/** What the action has noted of itself, such as who has got an e-mail, holds if the file is offered again. */
+function noteUsedUp(context: ActionContext, message: string): Promise<void> {
+  return saveProgress(context, { ...progressOf(context), stage: "used up", message });
+}
+
+/** For an action that reads the item's file and leaves no copy. Whatever comes of it, a retry learns who took the file. */
+export async function consumingOnce(
+  context: ActionContext,
+  action: (context: ActionContext) => Promise<ActionResult>,
+): Promise<ActionResult> {
+  if (!context.file || !isSftp(parseLocation(context.file.url))) return action(context);
+  const item = await openItemFile(context).catch(markUnsent);
+  await checkNotUsedUp(item, context).catch(markUnsent);
+  // A file that has gone before it is opened was taken by somebody else.
+  await item.store.check(item.file).catch(markUnsent);
+  const latest = { ...context };
+  const checkpoint = (state: string): Promise<void> => {
+    latest.state = state;
+    return context.checkpoint(state);
+  };
+  const result = await notingLoss(item, latest, () => action({ ...context, checkpoint }));
+  const isGone = result.status === "success" && (await orFailure(() => wasUsedUp(item))) === true;
+  return isGone ? { ...result, file: null } : result;
 }
 
 /** Compares and copies in one reading. Null if the `existing` file, which is of equal size, differs and has to stay. */

@@ -86,6 +86,48 @@ describe.each(["open", "close"] as const)("a mailbox whose files are gone on %s"
     expect(await logOf(automation)).toEqual([["success", "clear a: skipped", "upload a: success"]]);
   });
 
+  test.each([400, 503, "reset"])("stays a failure if its upload is answered with %s", async (reply) => {
+    const { server, remote, apply } = await setUp(mailbox, { a: "1,2" });
+    remote.on("/upload", reply, 200);
+    const upload = { id: "upload", http: { url: remote.url("/upload"), file: true } };
+    const automation = await apply([upload], { retry: { after: "1h", times: 1 } });
+    await server.advance("3d");
+    expect([remote.calls().length, (await automation.show()).unresolved]).toEqual([1, 1]);
+    const [{ error }] = await automation.operations((await automation.runs())[1]);
+    expect(error.message).toMatch(/only once/);
+  });
+
+  test("stays a failure if a crash cuts its upload off", async () => {
+    const { server, remote, partner, apply } = await setUp(mailbox, {});
+    await partner.put("in/skipped.part", "");
+    remote.on("/upload", "hang", 400);
+    const trigger = { type: "files", every: "1d", from: `${partner.url}in/`, match: "a" };
+    const upload = { id: "upload", http: { url: remote.url("/upload"), file: true } };
+    const automation = await apply([upload], { trigger, retry: { after: "1h", times: 1 } });
+    await partner.put("in/a", "1,2");
+    await server.api("POST", `${automation.path}/run`, {});
+    await remote.received("/upload");
+    await server.restart();
+    await server.advance("2h");
+    expect(await logOf(automation)).toEqual(Array(2).fill(["failure", "upload a: not_found"]));
+  });
+
+  test.each([
+    ["uploaded", (url) => ({ http: { url, file: true } })],
+    ["read", () => ({ read: { format: "csv" } })],
+  ])("has the steps still done that are owed for a file which was %s", async (_, use) => {
+    const { server, remote, tell, told, refuse, apply } = await setUp(mailbox, { a: "x,y\n1,2" });
+    refuse("a");
+    const steps = [{ id: "use", ...use(remote.url("/upload")) }, tell(), clear];
+    const automation = await apply(steps, { retry: { after: "1h", times: 1 } });
+    refuse();
+    await server.advance("61m");
+    expect([told(), await automation.statuses()]).toEqual([
+      ["a", "a"],
+      ["partial_failure", "success"],
+    ]);
+  });
+
   test("stays a failure if the destination fails once the file has been read", async () => {
     const { server, out, apply } = await setUp(mailbox, { a: "1,2" });
     const renaming = vi.spyOn(fileSystem, "rename").mockRejectedValueOnce(new Failure("server", "The disk is full"));

@@ -66,6 +66,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     idempotencyKey: key,
     repeatable: step.repeatable,
     retryNumber: session.run.retryNumber,
+    followsCrash: (session.run.workers.unreleased ?? 0) > 1,
     asksAfresh: step.traits.lookup === true && session.run.lineage?.retry?.mode === "replan",
     appendRows: (batches, start) => appendRows(session.storage, session.run, batches, start),
     storedRows: list && (() => valuesOf(session.storage, session.run, list)),
