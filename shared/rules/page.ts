@@ -26,7 +26,9 @@ export interface PlanItem {
   file?: SourceFile;
   /** The item has left the plan. It stays on the page so that the chain remembers what was done for it. */
   absent?: true;
-  /** The filter failed on this file. Its steps fail for that reason, and other files go on. */
+  /** Another upload has taken the file's name, while some of its rows were still to be delivered. */
+  replaced?: true;
+  /** The filter failed on this file, or it is `replaced`. Its steps fail for that reason, and other files go on. */
   problem?: ErrorInfo;
 }
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { setUp } from "../support/server.ts";
 import { keysOf, ledgerAt, noRetries, webhook } from "./terms.ts";
 
@@ -134,4 +134,40 @@ test("a correction of a run that has succeeded needs the step to send again", as
   expect((await correct(id, { email: "new@x" })).status).toBe(400);
   await correct(id, { email: "new@x" }, { from: "mail" });
   expect(mail.entries).toEqual([{ email: "old@x" }, { email: "new@x" }]);
+});
+
+describe("a correction of a run that has succeeded, in a definition with conditions,", () => {
+  async function succeeded(event) {
+    const world = await mailing((server) => [server.step("mail", { if: "item.plan = 'paid'" })], {
+      retry: { after: "1h", times: 3 },
+    });
+    const [id] = await world.signups.deliver({ email: "old@x", ...event });
+    return { ...world, id };
+  }
+
+  test("is refused if no step was skipped", async () => {
+    const { id, signups, correct } = await succeeded({ plan: "paid" });
+    expect([(await correct(id, { email: "new@x" })).status, await signups.statuses()]).toEqual([400, ["success"]]);
+  });
+
+  test("sends the step whose condition it turns", async () => {
+    const { id, mail, signups, correct } = await succeeded({ plan: "free" });
+    await correct(id, { plan: "paid" });
+    await correct(`${id}-1`, undefined);
+    expect([mail.entries, await signups.statuses()]).toEqual([
+      [{ email: "old@x", plan: "paid" }],
+      ["success", "success", "success"],
+    ]);
+  });
+
+  test.each([{}, { from: "mail" }])("fails for as long as it has sent nothing (%j)", async (terms) => {
+    const { id, server, mail, signups, correct } = await succeeded({ plan: "free" });
+    await correct(id, { plan: "payd" }, terms);
+    await server.advance("5h");
+    await correct(`${id}-1`, undefined);
+    expect([mail.entries, await signups.statuses()]).toEqual([[], ["success", "failure", "failure"]]);
+    expect((await signups.run(`${id}-2`)).error.message).toMatch(/correction has reached no step/);
+    await correct(`${id}-2`, { plan: "paid" });
+    expect([mail.entries.length, (await signups.show()).unresolved]).toEqual([1, 0]);
+  });
 });

@@ -395,3 +395,39 @@ describe("an unresolved listing", () => {
     expect(await automation.show()).toMatchObject({ unresolved: 0, health: { status: "ok" } });
   });
 });
+
+describe("a run whose file a later listing has taken", () => {
+  async function taken(names, refusedLater = []) {
+    const { server, from, out, tell, told, refuse } = await setUpFiles(names);
+    refuse("a");
+    const automation = await server.apply({ trigger: daily(from), steps: [tell(), { id: "move", move: { to: out } }] });
+    refuse(...refusedLater);
+    await server.advance("25h");
+    const [first, later] = await automation.runs();
+    const retryFirst = async (terms) => {
+      const answer = await server.request("POST", `${automation.path}/runs/${first.id}/retry`, terms);
+      await server.settle();
+      return answer;
+    };
+    return { automation, told, later, retryFirst };
+  }
+
+  test.each([{}, { mode: "resume" }, { from: "tell" }, { force: true }])(
+    "is not retried into a success, though the file has not arrived (%j)",
+    async (terms) => {
+      const { automation, told, later, retryFirst } = await taken(["a"], ["a"]);
+      const { status, json } = await retryFirst(terms);
+      expect([told(), await automation.statuses()]).toEqual([
+        ["a", "a"],
+        ["failure", "failure"],
+      ]);
+      expect([status, json.error.message]).toEqual([409, expect.stringContaining(later.id)]);
+    },
+  );
+
+  test("is redone for the files that are still its own", async () => {
+    const { told, retryFirst } = await taken(["a", "b"]);
+    expect([(await retryFirst({})).status, (await retryFirst({ from: "tell" })).status]).toEqual([409, 202]);
+    expect(told().toSorted()).toEqual(["a", "a", "b", "b"]);
+  });
+});

@@ -203,6 +203,41 @@ test("a half imported file is not started over by later listings, but its correc
   expect(delivered).toEqual(["1", "3", "2"]);
 });
 
+describe("a half imported file that another upload replaces", () => {
+  /** Row 2 of the first upload has been refused, and would be taken now. */
+  async function replaced(trigger, mode = "replan") {
+    const world = await setUpImport("");
+    const { server, refused, up, apply, archive, disk, from } = world;
+    await disk.remove("in/stock.csv");
+    const stock = await apply([READ, up(), archive], {
+      trigger: { ...trigger, from },
+      retry: { after: "3h", times: 2, mode },
+    });
+    refused.add("2");
+    await disk.put("in/stock.csv", table([1, 2, 3]));
+    await (trigger.every ? stock.post("run") : server.advance("2m"));
+    refused.clear();
+    await disk.put("in/stock.csv", table([10, 11]));
+    await server.advance("8h");
+    return { ...world, stock, open: (await stock.runs()).filter(({ unresolved }) => unresolved) };
+  }
+
+  test.each([
+    ["its retry", { type: "files", every: "1d" }, "replan"],
+    ["a later listing", { type: "files", every: "1h" }, "replan"],
+    ["a later listing", { type: "files", every: "1h" }, "resume"],
+    ["an event", { type: "file-event" }, "replan"],
+  ])("keeps its unsent rows in sight when %s takes the new one (%j, %s)", async (_, trigger, mode) => {
+    const { stock, open, delivered, disk } = await replaced(trigger, mode);
+    expect([delivered, await disk.tree()]).toEqual([["1", "3", "10", "11"], { "out/stock.csv": table([10, 11]) }]);
+    expect(open).toHaveLength(1);
+    expect(await errorsOf(stock, open[0])).toEqual([expect.stringMatching(/replaced.*dismiss.*force/)]);
+    await stock.post(`runs/${open[0].id}/retry`, { force: true });
+    expect(delivered).toEqual(["1", "3", "10", "11", "2"]);
+    expect(await disk.tree()).toEqual({ "out/stock.csv": table([10, 11]) });
+  });
+});
+
 test("a file of which no row got through is taken by the next listing", async () => {
   const { server, refused, delivered, up, apply, archive } = await setUpImport(table([1]));
   refused.add("1");

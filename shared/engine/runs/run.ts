@@ -205,6 +205,8 @@ export interface Correction {
   item: PlanItem;
   patch: Payload;
   retryNumber: number;
+  /** Its chain had succeeded, so to send it is all that a retry is for, and none has yet. */
+  isUnsent?: true;
 }
 
 /** What a run owes to other records. It is written with its cause, and stays until it is done. */

@@ -6,12 +6,12 @@ import { requireAutomation } from "../automations/record.ts";
 import { loadVersion } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
 import { readPageState } from "../runs/pages.ts";
-import { takersOf } from "../runs/plan/file-claims.ts";
-import { requireRun, runKey, runs } from "../runs/record.ts";
+import { lastWholePlan, takersOf } from "../runs/plan/file-claims.ts";
+import { requireRun } from "../runs/record.ts";
 import { type CarryTerms, carryOver } from "../runs/retry/carry-over.ts";
 import { renamesBetween } from "../runs/retry/renames.ts";
 import { type RetryRequest, termsOf } from "../runs/retry/retry.ts";
-import { type Run, redoCount } from "../runs/run.ts";
+import { redoCount } from "../runs/run.ts";
 
 /** How many pages of the plan one request looks through. */
 const MAX_PAGES = 50;
@@ -28,7 +28,7 @@ export async function showRetryPlan(
   const automation = await requireAutomation(core, id);
   const { value: run } = await requireRun(core, automation, name);
   const { mode, version, redo } = await termsOf(core, automation, run, request);
-  const basis = await basisOf(core, run);
+  const basis = await lastWholePlan(core, run);
   const { steps } = version;
 
   const definitions = new Map<string, AnalysedStep[]>();
@@ -80,14 +80,6 @@ export async function showRetryPlan(
     takenBy: [...taken].map(([run, files]) => ({ run, files })),
     partial: pages > MAX_PAGES,
   };
-}
-
-/** The chain's last whole plan. */
-async function basisOf(core: Core, run: Run): Promise<Run | undefined> {
-  if (!run.plan.planning) return run;
-  const retryNumber = run.lineage?.basis;
-  const basis = retryNumber === undefined ? null : await runs.get(core, runKey({ ...run, retryNumber }));
-  return basis?.value.plan.planning ? undefined : basis?.value;
 }
 
 function fateOf(before: PageState, after: PageState, item: number, step: string, terms: CarryTerms): Fate {

@@ -5,6 +5,7 @@ import { evaluate, isTrue } from "../../../expressions/expression.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { type LoopRow, loopRows, type Member, type Members } from "../../../rules/batches.ts";
 import {
+  FINALE,
   type Loop,
   MARKS,
   operationId,
@@ -61,6 +62,8 @@ export async function expandEach(context: StepContext, task: Task): Promise<void
 async function expansionOf(context: StepContext): Promise<Expansion | null> {
   const { session, step, index: item } = context;
   const { if: condition, each = "", where, batch } = step;
+  const { replaced, problem } = context.item.item;
+  if (replaced && problem && item !== FINALE) throw new Failure(problem.kind, problem.message);
   const loop = session.page.loops[operationId(item, step.id)];
   const earlier = segmentsOf(session.page, item, step.id);
   if (loop?.keepsElements && !loop.hasUncut)

@@ -12,6 +12,7 @@ import { startHeartbeat } from "../heartbeat.ts";
 import { flushAndWake } from "../outbox.ts";
 import { plan } from "../plan/planning.ts";
 import { runs } from "../record.ts";
+import { verdictOfCorrected } from "../retry/correction.ts";
 import { leaseOf, type Run, runId } from "../run.ts";
 import { isClockSetBack, transition } from "../state.ts";
 import { beginFinale, workFinale } from "./finale.ts";
@@ -112,7 +113,8 @@ async function workPages(session: Session, throttle: Throttle): Promise<Stop> {
       plan.pass = undefined;
       if (pass.until > session.parts.host.clock.now()) return { until: pass.until };
     } else {
-      return { status: verdictOf(countsOf(plan.tally), plan.foundDone ?? false) };
+      const verdict = verdictOf(countsOf(plan.tally), plan.foundDone ?? false);
+      return { status: verdictOfCorrected(session.run, session.parts.steps, verdict) };
     }
     if (session.outOfTime) return { until: 0 };
   }

@@ -1,6 +1,7 @@
 import type { Trigger } from "../../../definition/definition.ts";
 import type { Key } from "../../../ports/table.ts";
-import { isOpen, progressOf } from "../../../rules/page.ts";
+import { isOpen, type PageState, progressOf } from "../../../rules/page.ts";
+import { digest } from "../../../values/digest.ts";
 import { Failure } from "../../../values/failure.ts";
 import type { SourceFile } from "../../../values/file.ts";
 import type { Owned } from "../../automations/record.ts";
@@ -41,6 +42,12 @@ export class FileClaims {
     return (await takersOf(this.core, this.run, files)).map((taker) => taker !== undefined);
   }
 
+  /** Whether a run of another chain has since taken any version of the file. Only imports leave that mark. */
+  async isNameTaken(file: SourceFile): Promise<boolean> {
+    const mark = (await seenFiles.get(this.core, markKeyOfName(this.run, file)))?.value;
+    return mark != null && isLater(mark, this.run);
+  }
+
   private async mayTake(file: SourceFile, mark: SeenFile): Promise<boolean> {
     const { run, trigger } = this;
     if (mark === null) return true;
@@ -75,6 +82,10 @@ export function markKeyOfFile({ incarnation }: Owned, file: SourceFile): Key {
   return seenKey(incarnation, fileId(file));
 }
 
+export function markKeyOfName({ incarnation }: Owned, { url }: SourceFile): Key {
+  return seenKey(incarnation, digest(["name", url]));
+}
+
 /** For a file whose copy has gone, or that is half imported: a later listing would deliver it a second time. */
 export async function withholdFile(core: Core, run: Run, file: string): Promise<void> {
   await seenFiles.update(core, seenKey(run.incarnation, file), (mark) =>
@@ -86,28 +97,40 @@ export async function withholdFile(core: Core, run: Run, file: string): Promise<
 export async function resolveIfRelisted(core: Core, owned: Owned, chain: string): Promise<void> {
   const newest = await newestRun(core, owned, chain);
   if (newest?.state.phase !== "unresolved" || newest.plan.needsPerson) return;
-  const { planning } = newest.plan;
-  const basis = planning ? newest.lineage?.basis : newest.retryNumber;
-  const run =
-    basis === undefined ? undefined : (await runs.get(core, runKey({ ...newest, retryNumber: basis })))?.value;
+  const run = await lastWholePlan(core, newest);
   if (!run?.definition) return;
-
   const { steps } = await loadVersion(core, run.incarnation, run.definition);
+  const taker = await takerOfAll(core, run, (page, item) => steps.some(({ id }) => isOpen(progressOf(page, item, id))));
+  if (taker) await changeRun(core, runKey(newest), { type: "resolved", by: "relisted", run: taker });
+}
+
+/** Of the chain's runs up to `newest`, the last that was planned to its end. */
+export async function lastWholePlan(core: Core, newest: Run): Promise<Run | undefined> {
+  if (!newest.plan.planning) return newest;
+  const retryNumber = newest.lineage?.basis;
+  const basis = retryNumber === undefined ? null : await runs.get(core, runKey({ ...newest, retryNumber }));
+  return basis?.value.plan.planning ? undefined : basis?.value;
+}
+
+/** If later runs have taken every file for which something `isOwed`, and there is such a file: one of those runs. */
+export async function takerOfAll(
+  core: Core,
+  run: Run,
+  isOwed: (page: PageState, item: number) => boolean,
+): Promise<string | undefined> {
   let taker: Mark | undefined;
   for (let index = 0; index < run.plan.pages; index++) {
     const page = await readPageState(core, run, index);
-    const owed = page.items.filter(
-      ({ absent }, item) => !absent && steps.some(({ id }) => isOpen(progressOf(page, item, id))),
-    );
+    const owed = page.items.filter(({ absent }, item) => !absent && isOwed(page, item));
     const marks = await marksOf(
       core,
       run,
       owed.flatMap(({ file }) => file ?? []),
     );
-    if (marks.length < owed.length || !marks.every((mark) => mark && isLater(mark, run))) return;
+    if (marks.length < owed.length || !marks.every((mark) => mark && isLater(mark, run))) return undefined;
     taker = marks[0] ?? taker;
   }
-  if (taker) await changeRun(core, runKey(newest), { type: "resolved", by: "relisted", run: runId(taker) });
+  return taker && runId(taker);
 }
 
 /** After a good listing: those that failed before it have missed nothing. */

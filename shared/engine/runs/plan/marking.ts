@@ -5,7 +5,7 @@ import type { Session } from "../execute/session.ts";
 import { readPageState } from "../pages.ts";
 import { orderNow } from "../record.ts";
 import type { Planning, Run } from "../run.ts";
-import { isInBasis, markKeyOfFile, resolveFailedListings } from "./file-claims.ts";
+import { isInBasis, markKeyOfFile, markKeyOfName, resolveFailedListings } from "./file-claims.ts";
 
 type Marking = Extract<Planning, { phase: "mark" }>;
 
@@ -50,8 +50,21 @@ async function markPage(session: Session, page: number, files: SourceFile[], tak
       const mark = stored[index] ?? null;
       return (mark?.value && keeps(mark.value, run)) || (await seenFiles.save(host, key, own, mark)).written;
     });
-    if (marked.every(Boolean)) return;
+    if (!marked.every(Boolean)) continue;
+    const isCarried = (mark?: SeenFile): boolean => mark?.chain === run.chain && isInBasis(mark, run);
+    const taken = files.filter((_, index) => !isCarried(stored[index]?.value));
+    return markNames(session, taken, own);
   }
+}
+
+/** By the time that a half imported file is retried, its successor may have been imported and have gone. */
+async function markNames({ run, parts }: Session, files: SourceFile[], own: NonNullable<SeenFile>): Promise<void> {
+  if (!parts.steps.some(({ traits }) => traits.readsRows)) return;
+  await sideBySide(files, (file) =>
+    seenFiles.update(parts.host, markKeyOfName(run, file), (mark) =>
+      mark && mark.order > own.order ? undefined : own,
+    ),
+  );
 }
 
 function keeps(mark: NonNullable<SeenFile>, run: Run): boolean {

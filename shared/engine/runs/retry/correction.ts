@@ -1,5 +1,6 @@
-import { below, narrowed, type ScopePath } from "../../../definition/analysis.ts";
-import { type LoadedItem, readJsonText } from "../../../rules/page.ts";
+import { type AnalysedStep, below, narrowed, type ScopePath } from "../../../definition/analysis.ts";
+import { type LoadedItem, progressOf, readJsonText } from "../../../rules/page.ts";
+import { totalOf } from "../../../rules/tally.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
 import { canonicalJson, isJsonObject, type Json, stringifyJson } from "../../../values/json.ts";
 import { mergePatch } from "../../../values/merge-patch.ts";
@@ -9,8 +10,8 @@ import type { Core } from "../../host.ts";
 import { itemMasker, secretsIfReadable, secretsOf } from "../../scopes.ts";
 import { labelOf } from "../intake/label.ts";
 import { orderingOf } from "../intake/ordering.ts";
-import { readEvent, readItem, storePayload, withStoredPayloads } from "../pages.ts";
-import type { Correction, Ordering, Run } from "../run.ts";
+import { readEvent, readItem, readPageState, storePayload, withStoredPayloads } from "../pages.ts";
+import { type Correction, type Ending, endOf, type Ordering, type Run } from "../run.ts";
 
 /** Applies a person's merge patch to a chain's item. What it stores goes with `run`. */
 export async function correctionOf(
@@ -43,8 +44,31 @@ export async function correctionOf(
     item: await withStoredPayloads(core, run, item),
     patch: await storePayload(core, run, stringifyJson(masker.json(patch))),
     retryNumber: run.retryNumber + 1,
-  };
+    isUnsent: endOf(run)?.status === "success" || run.lineage?.correction?.isUnsent,
+  } satisfies Correction;
   return { correction, ordering };
+}
+
+/** Refuses to correct a run in which every step was done: finished work stands, whatever the item says now. */
+export async function checkCorrectable(core: Core, run: Run, { digest, steps }: Version): Promise<void> {
+  if (endOf(run)?.status !== "success" || run.definition !== digest || run.source.type !== "item") return;
+  const page = await readPageState(core, run, 0);
+  if (!steps.some(({ id }) => progressOf(page, 0, id).hasUnwanted))
+    throw invalidField("patch", "would reach no step, since all are done. Name the step to send again with from");
+}
+
+/** Whether a correction turns a condition shows only in the run. One that has not must not pass for delivered. */
+export function verdictOfCorrected({ lineage, plan }: Run, steps: AnalysedStep[], status: Ending): Ending {
+  if (!lineage?.correction?.isUnsent) return status;
+  const effects = steps.filter(({ traits }) => !traits.lookup && !traits.waits);
+  const hasSent = (effects.length > 0 ? effects : steps).some(({ id }) => totalOf(plan.tally, "success", id) > 0);
+  if (hasSent || plan.foundDone) lineage.correction = { ...lineage.correction, isUnsent: undefined };
+  if (!lineage.correction.isUnsent || status !== "success") return status;
+  const message =
+    "The correction has reached no step: each was done before, or is skipped. " +
+    "Retry from the step that is to be sent again, correct the event further, or dismiss this run.";
+  Object.assign(plan, { error: { kind: "invalid", message }, needsPerson: "unfit" });
+  return "failure";
 }
 
 export async function correctedLabel(

@@ -29,6 +29,14 @@ import { doubtfulReplacement } from "./replacements.ts";
 
 type Carry = Extract<Planning, { phase: "carry" }>;
 
+/** What has become of a file. `item` is null if it leaves the plan, and a `replacement` joins in its place. */
+interface Look {
+  item: PlanItem | null;
+  /** Something else has its name now. */
+  isChanged?: true;
+  replacement?: SourceFile | undefined;
+}
+
 /** Starts a retry's plan from the chain's last whole one. */
 export async function carryPages(session: Session, carry: Carry, selection: FileSelection): Promise<void> {
   const { run, parts } = session;
@@ -128,14 +136,15 @@ async function reviewFiles(
   const newer = await sideBySide([...files.entries()], async ([index, file]) => {
     // The work that is owed on a file which the chain itself took away is nobody else's.
     if (mayHaveRemovedFile(page, index) && !lost[index]) return null;
-    const absent = page.items[index]?.absent ?? false;
+    const before = page.items[index] as PlanItem;
     if (lost[index]) page.items[index] = { file, absent: true };
-    if (lost[index] || mode === "resume" || !steps.some(({ id }) => isOpen(progressOf(page, index, id)))) return null;
-    const { item, replacement } = await lookAgain(session.run, file, selection, {
-      hasLeftPlan: absent,
-      owesRows: owesRows(page, index, steps),
-    });
-    page.items[index] = item ?? { file, absent: true };
+    if (lost[index] || !steps.some(({ id }) => isOpen(progressOf(page, index, id)))) return null;
+    const standing = { hasLeftPlan: before.absent ?? false, owesRows: owesRows(page, index, steps) };
+    const { item, isChanged, replacement }: Look =
+      mode === "resume" ? { item: before } : await lookAgain(session.run, file, selection, standing);
+    const isHalfImported = standing.owesRows && !standing.hasLeftPlan;
+    const isReplaced = isHalfImported && (isChanged || before.replaced || (await selection.claims.isNameTaken(file)));
+    page.items[index] = isReplaced ? replacedItem(session.run, file) : (item ?? { file, absent: true });
     return replacement ?? null;
   });
   const known = new Set(files.map(fileId));
@@ -146,6 +155,17 @@ async function reviewFiles(
     const item = await selection.admit(file);
     if (item) page.items.push(item);
   }
+}
+
+/** The new upload may be a correction, which the old rows would undo, or the next delivery, which lacks them. */
+function replacedItem({ lineage, plan, source }: Run, file: SourceFile): PlanItem {
+  if (lineage?.retry?.force) return { file, replaced: true };
+  // The new upload's event waits behind this one for as long as a retry is to come.
+  if (source.type === "file-event") plan.needsPerson = "unfit";
+  const message =
+    "Another upload has replaced the file, and some of its rows have not arrived. " +
+    "If the new file makes up for them, dismiss this run. To send them as they were read, retry it with force";
+  return { file, replaced: true, problem: { kind: "conflict", message } };
 }
 
 /** True if the chain itself moved or deleted the item's file, or got so far that it may have, as its saved state tells. */
@@ -174,7 +194,7 @@ async function lookAgain(
   file: SourceFile,
   selection: FileSelection,
   { hasLeftPlan, owesRows }: { hasLeftPlan: boolean; owesRows: boolean },
-): Promise<{ item: PlanItem | null; replacement?: SourceFile }> {
+): Promise<Look> {
   const source = await selection.source();
   // By its address, since `from` may have been edited.
   const path = source.pathOf(file);
@@ -182,12 +202,14 @@ async function lookAgain(
   if (found instanceof Failure) {
     const beingWritten = found.kind === "conflict";
     const isNowALink = found.kind === "invalid";
-    if ((beingWritten && type !== "named") || (isNowALink && type === "listing")) return { item: null };
+    if ((beingWritten && type !== "named") || (isNowALink && type === "listing"))
+      return { item: null, isChanged: true };
     throw found;
   }
   const isOwed = type !== "listing" || (owesRows && Boolean(path));
   if (!found) return { item: hasLeftPlan || !isOwed ? null : await selection.admit(file) };
-  if (fileId(found) !== fileId(file)) return { item: null, replacement: type === "named" ? found : undefined };
+  if (fileId(found) !== fileId(file))
+    return { item: null, isChanged: true, replacement: type === "named" ? found : undefined };
   if (type === "listing" && !owesRows && !source.matches(found.path)) return { item: null };
   return { item: await selection.admit({ ...file, path: found.path }) };
 }

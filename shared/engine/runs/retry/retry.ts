@@ -1,6 +1,7 @@
 import { ancestorsOf } from "../../../definition/needs.ts";
+import { isOpen, progressOf } from "../../../rules/page.ts";
 import type { Json } from "../../../values/json.ts";
-import { invalidField } from "../../../values/refusal.ts";
+import { invalidField, Refusal } from "../../../values/refusal.ts";
 import { overtakerOf } from "../../admission/order.ts";
 import { currentOrdering, reordered } from "../../admission/reorder.ts";
 import { supersederOf } from "../../admission/supersede.ts";
@@ -9,10 +10,14 @@ import { currentVersion, loadVersion, type Version } from "../../automations/ver
 import type { Core, Host } from "../../host.ts";
 import type { Stored } from "../../store/records.ts";
 import { flushAndWake } from "../outbox.ts";
+import { lastWholePlan, takerOfAll } from "../plan/file-claims.ts";
 import { runs } from "../record.ts";
-import { endOf, isOpenFailure, type RetryMode, type RetryTerms, type Run } from "../run.ts";
+import { isOpenFailure, type RetryMode, type RetryTerms, type Run, runId } from "../run.ts";
 import { transition } from "../state.ts";
-import { correctionOf } from "./correction.ts";
+import { checkCorrectable, correctionOf } from "./correction.ts";
+
+/** A request reads no more of a plan than this. */
+const MAX_PAGES_CHECKED = 50;
 
 export interface RetryRequest {
   by: RetryTerms["by"];
@@ -35,8 +40,8 @@ export async function retry(
 ): Promise<RetryResult> {
   const run = stored.value;
   const { mode, version, redo } = await termsOf(host, automation, run, request);
-  if (request.patch !== undefined && redo.length === 0 && hasNothingLeft(run, version))
-    throw invalidField("patch", "would reach no step, since all are done. Name the step to send again with from");
+  if (request.by === "person" && run.state.phase !== "retried") await checkNotTakenOver(host, run, version, redo);
+  if (request.patch !== undefined && redo.length === 0) await checkCorrectable(host, run, version);
   // A copy, because storing a large correction marks its run as having blobs.
   const draft = { ...run, plan: { ...run.plan }, admission: { ...run.admission } };
   const { correction, ordering } =
@@ -81,10 +86,21 @@ export async function termsOf(
   return { mode, version, redo: stepsFrom(version, request.from) };
 }
 
-/** No step is open or new, and none has a condition that a correction could turn. */
-function hasNothingLeft(run: Run, { digest, definition }: Version): boolean {
-  const isDone = endOf(run)?.status === "success" && run.definition === digest && run.source.type === "item";
-  return isDone && definition.steps.every((step) => step.if === undefined);
+/** A retry leaves alone the files that later runs have taken. With none left, it would succeed at doing nothing. */
+async function checkNotTakenOver(core: Core, run: Run, { steps }: Version, redo: string[]): Promise<void> {
+  const basis = run.source.type === "item" ? undefined : await lastWholePlan(core, run);
+  if (!basis || basis.plan.pages > MAX_PAGES_CHECKED) return;
+  const taker = await takerOfAll(
+    core,
+    basis,
+    (page, item) => redo.length > 0 || steps.some(({ id }) => isOpen(progressOf(page, item, id))),
+  );
+  if (taker === undefined) return;
+  throw new Refusal(
+    "conflict",
+    `The later run ${taker} has taken over the files of run ${runId(run)}, so a retry would do nothing. ` +
+      `See to that run${isOpenFailure(run) ? ", and dismiss this one" : ""}.`,
+  );
 }
 
 /** The step and all that depend on it. */
