@@ -4,7 +4,7 @@ import { currentVersion } from "../automations/versions.ts";
 import type { Core } from "../host.ts";
 import { orderingOfStored } from "../runs/intake/ordering.ts";
 import { troublePartition } from "../runs/record.ts";
-import type { Ordering, Run } from "../runs/run.ts";
+import { type Correction, type Ordering, originOf, type Run } from "../runs/run.ts";
 import { mergedEntries } from "../store/indexes.ts";
 
 // An edit of `order.by` gives later events other keys, and they would pass the earlier ones unnoticed. So each edit
@@ -36,10 +36,20 @@ export async function currentOrdering(core: Core, run: Run, automation: Automati
   return reordered(run, await orderingOfStored(core, run, await currentVersion(core, automation))) ?? ordering;
 }
 
+/** What a chain's next run is about. One that had no key, or comes with a `correction`, may have another now. */
+export async function orderingOfRetry(
+  core: Core,
+  run: Run,
+  automation: Automation,
+  correction: Correction | undefined,
+): Promise<Ordering | undefined> {
+  const known = correction ? undefined : await currentOrdering(core, run, automation);
+  if (known) return known;
+  const corrected = correction ? { ...run, lineage: { ...run.lineage, origin: originOf(run), correction } } : run;
+  return reordered(run, await orderingOfStored(core, corrected, await currentVersion(core, automation)));
+}
+
 /** An event keeps its ticket, unless it has turned out to be about something else. */
-export function reordered(
-  { admission: { ordering: former } }: Run,
-  ordering: Ordering | undefined,
-): Ordering | undefined {
+function reordered({ admission: { ordering: former } }: Run, ordering: Ordering | undefined): Ordering | undefined {
   return former && former.key === ordering?.key ? { ...former, version: ordering.version } : ordering;
 }

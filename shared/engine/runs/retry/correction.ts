@@ -11,15 +11,10 @@ import { itemMasker, secretsIfReadable, secretsOf } from "../../scopes.ts";
 import { labelOf } from "../intake/label.ts";
 import { orderingOf } from "../intake/ordering.ts";
 import { readEvent, readItem, readPageState, storePayload, withStoredPayloads } from "../pages.ts";
-import { type Correction, type Ending, endOf, type Ordering, type Run } from "../run.ts";
+import { type Correction, type Ending, endOf, type Run } from "../run.ts";
 
 /** Applies a person's merge patch to a chain's item. What it stores goes with `run`. */
-export async function correctionOf(
-  core: Core,
-  run: Run,
-  version: Version,
-  patch: Json,
-): Promise<{ correction: Correction; ordering: Ordering | undefined }> {
+export async function correctionOf(core: Core, run: Run, version: Version, patch: Json): Promise<Correction> {
   const before = run.source.type === "item" ? await readEvent(core, run) : undefined;
   if (before?.value === undefined) throw invalidField("patch", "corrects an event, and this run has files or a notice");
   const masker = itemMasker(await secretsOf(core, version), before, run.time);
@@ -40,13 +35,12 @@ export async function correctionOf(
   const ordering = await orFailure(() => orderingOf(core, version, run, item));
   if (ordering instanceof Failure)
     throw invalidField("patch", `leaves an event that has no place in order: ${masker.text(ordering.message)}`);
-  const correction = {
+  return {
     item: await withStoredPayloads(core, run, item),
     patch: await storePayload(core, run, stringifyJson(masker.json(patch))),
     retryNumber: run.retryNumber + 1,
     isUnsent: endOf(run)?.status === "success" || run.lineage?.correction?.isUnsent,
-  } satisfies Correction;
-  return { correction, ordering };
+  };
 }
 
 /** Refuses to correct a run in which every step was done: finished work stands, whatever the item says now. */

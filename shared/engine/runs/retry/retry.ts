@@ -3,7 +3,7 @@ import { isOpen, progressOf } from "../../../rules/page.ts";
 import type { Json } from "../../../values/json.ts";
 import { invalidField, Refusal } from "../../../values/refusal.ts";
 import { overtakerOf } from "../../admission/order.ts";
-import { currentOrdering, reordered } from "../../admission/reorder.ts";
+import { orderingOfRetry } from "../../admission/reorder.ts";
 import { supersederOf } from "../../admission/supersede.ts";
 import type { Automation } from "../../automations/record.ts";
 import { currentVersion, loadVersion, type Version } from "../../automations/versions.ts";
@@ -44,13 +44,13 @@ export async function retry(
   if (request.patch !== undefined && redo.length === 0) await checkCorrectable(host, run, version);
   // A copy, because storing a large correction marks its run as having blobs.
   const draft = { ...run, plan: { ...run.plan }, admission: { ...run.admission } };
-  const { correction, ordering } =
+  const correction =
     request.patch === undefined
-      ? {}
+      ? undefined
       : await correctionOf(host, draft, await currentVersion(host, automation), request.patch);
-  draft.admission.ordering = correction ? reordered(run, ordering) : await currentOrdering(host, run, automation);
   // A chain that awaits its retry has kept its place, so nothing has passed it.
   if (request.by !== "timer" && !request.force && run.state.phase !== "retried") {
+    draft.admission.ordering = await orderingOfRetry(host, run, automation, correction);
     const by = (await overtakerOf(host, draft, redo)) ?? (await supersederOf(host, draft));
     if (by !== undefined) return { outcome: "overtaken", by };
   }

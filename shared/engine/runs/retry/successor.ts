@@ -1,11 +1,10 @@
 import { advance, enqueue } from "../../admission/line.ts";
 import { makeWayFor, orderLine, placeFor } from "../../admission/order.ts";
-import { currentOrdering, reordered } from "../../admission/reorder.ts";
+import { orderingOfRetry } from "../../admission/reorder.ts";
 import type { Automation } from "../../automations/record.ts";
-import { currentVersion, loadVersion } from "../../automations/versions.ts";
+import { loadVersion } from "../../automations/versions.ts";
 import type { Core } from "../../host.ts";
 import { newRun, storeRun } from "../intake/create.ts";
-import { orderingOfStored } from "../intake/ordering.ts";
 import { runs } from "../record.ts";
 import { type Effect, originOf, type Planning, placeIn, type Run, redoCount } from "../run.ts";
 import { correctedLabel } from "./correction.ts";
@@ -42,10 +41,8 @@ export async function createRetry(
   });
   run.lineage = { ...lineage, origin: originOf(previous), retry, basis, redos, ...(correction && { correction }) };
 
-  // A chain that has let its key go takes its first place again. One that had none, or is corrected, may have another.
-  const former = correction ? undefined : await currentOrdering(core, previous, automation);
-  const ordering =
-    former ?? reordered(previous, await orderingOfStored(core, run, await currentVersion(core, automation)));
+  // A chain that has let its key go takes its first place again.
+  const ordering = await orderingOfRetry(core, previous, automation, correction);
   const held = placeIn(previous, "order");
   const keepsPlace = held && held.name === ordering?.key;
   const place = keepsPlace ? held : ordering && { ...placeFor(ordering, retryNumber), late: true as const };
