@@ -20,6 +20,7 @@ export function parseForm(
   charset: string | undefined,
   readValue: (bytes: Uint8Array, charset: string | undefined) => Json = decodeText,
 ): JsonObject {
+  if (bytes.length === 0) return {};
   const decode = (part: string): Json => {
     const raw = part.replace(/\+|%([0-9a-f]{2})/gi, (_, hex = "20") => String.fromCharCode(Number.parseInt(hex, 16)));
     return /[\x80-\xff]/.test(raw) ? readValue(Buffer.from(raw, "latin1"), charset) : raw;

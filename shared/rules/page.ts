@@ -220,7 +220,8 @@ export function stepsOn({ operations, loops }: PageState): string[] {
 
 /** The segments of a step's `each`, stale ones too. */
 export function segmentsOf(page: PageState, item: number, step: string): Segment[] {
-  const length = page.loops[operationId(item, step)]?.segments ?? 0;
+  const length = page.loops[operationId(item, step)]?.segments;
+  if (!length) return [];
   return Array.from({ length }, (_, segment) => page.segments[segmentId(item, step, segment)] as Segment);
 }
 

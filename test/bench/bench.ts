@@ -61,13 +61,13 @@ export class Bench {
   }
 
   /** Three calls, each sending on what the one before got back. */
-  applyThreeSteps() {
+  applyThreeSteps(more = {}) {
     const bodies = ["item", "steps.s0.body", "steps.s1.body"];
     const steps = bodies.map((body, n) => ({
       id: `s${n}`,
       http: { url: this.sinkUrl(`/s${n}`), json: `{{ ${body} }}` },
     }));
-    return this.applyWebhook({}, steps);
+    return this.applyWebhook({}, steps, more);
   }
 
   /** The moment at which the sink has had `count` more calls to `path`. */

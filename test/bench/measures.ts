@@ -1,27 +1,36 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../shared/values/duration.ts";
-import { type Bench, inParallel, median, medianOf, timed } from "./bench.ts";
+import { Bench, inParallel, median, medianOf, timed } from "./bench.ts";
 
 type Measure = (bench: Bench, sized: (full: number) => number) => Promise<Record<string, number>>;
 
-const event = (n: number) => ({ id: n, email: `customer${n}@example.com`, total: 129.5 });
+let lastId = 0;
+const event = (id = ++lastId) => ({ id, email: `customer${id}@example.com`, total: 129.5 });
 
-/** From the first request to the last run's last call: the median of five rounds, after one to warm up. */
-async function runsASecond(bench: Bench, runs: number) {
-  const post = await bench.applyThreeSteps();
+/** Gives a function that times one round, from its first request to its last run's last call. */
+async function roundsOf(bench: Bench, runs: number, { ids = 0, ...more } = {}) {
+  const post = await bench.applyThreeSteps(more);
+  const send = (n: number) => post(ids > 0 ? event(n % ids) : event());
   const round = async () => {
-    const ms = await timed(() => Promise.all([bench.arrival("/s2", runs), inParallel(runs, (n) => post(event(n)))]));
+    const ms = await timed(() => Promise.all([bench.arrival("/s2", runs), inParallel(runs, send)]));
     await bench.drained();
     return (runs / ms) * SECOND;
   };
   await round();
-  const cpu = bench.cpuMs();
-  return { rate: await medianOf(5, round), cpuMs: (bench.cpuMs() - cpu) / (5 * runs) };
+  return round;
 }
 
 const throughput: Measure = async (bench, sized) => {
-  const { rate, cpuMs } = await runsASecond(bench, sized(3000));
-  return { "three-step runs a second": rate, "CPU ms a run": cpuMs, "MB afterwards": bench.residentMb() };
+  const figures = {};
+  const runs = sized(3000);
+  const loads = { "each with an id of its own": {}, "over 20 ids": { ids: 20 }, "order: none": { order: "none" } };
+  for (const [name, load] of Object.entries(loads)) {
+    const round = await roundsOf(bench, runs, load);
+    const cpu = bench.cpuMs();
+    figures[`three-step runs a second, ${name}`] = await medianOf(5, round);
+    figures[`CPU ms a run, ${name}`] = (bench.cpuMs() - cpu) / (5 * runs);
+  }
+  return { ...figures, "MB afterwards": bench.residentMb() };
 };
 
 const latency: Measure = async (bench, sized) => {
@@ -29,7 +38,7 @@ const latency: Measure = async (bench, sized) => {
   const lone = async () => {
     await sleep(100);
     const start = performance.now();
-    const [arrived] = await Promise.all([bench.arrival("/s0", 1), post(event(0))]);
+    const [arrived] = await Promise.all([bench.arrival("/s0", 1), post(event())]);
     return arrived - start;
   };
   await Promise.all([bench.arrival("/s2", 100), inParallel(100, (n) => post(event(n)))]);
@@ -53,26 +62,38 @@ const start: Measure = async (bench) => {
 };
 
 /** The stored runs are real ones, made quickly: 250 to a request, and a step that calls nothing. */
-const stored: Measure = async (bench, sized) => {
-  const figures = {};
-  const batch = Array.from({ length: 250 }, (_, n) => event(n));
-  const runs = sized(3000);
-  let count = 0;
-  for (const wanted of [sized(100_000), sized(1_000_000)]) {
-    const post = await bench.applyWebhook({ items: "body" }, [{ id: "keep", set: "{{ [item, item, item] }}" }]);
-    while (count < wanted) {
-      const requests = Math.min(40, Math.ceil((wanted - count) / batch.length));
-      await inParallel(requests, () => post(batch));
-      await bench.drained();
-      count += requests * batch.length;
-    }
-    const page = () => timed(() => bench.server.api("GET", "/automations/bench/runs?limit=100"));
-    await medianOf(100, page);
-    figures[`ms for a page of 100 runs, ${wanted} stored`] = await medianOf(100, page);
-    figures[`runs a second, ${wanted} stored`] = (await runsASecond(bench, runs)).rate;
-    count += 6 * runs;
+async function fill(bench: Bench, count: number) {
+  const post = await bench.applyWebhook({ items: "body" }, [{ id: "keep", set: "{{ [item, item, item] }}" }]);
+  for (let left = Math.ceil(count / 250); left > 0; left -= 40) {
+    await inParallel(Math.min(40, left), () => post(Array.from({ length: 250 }, () => event())));
+    await bench.drained();
   }
-  return figures;
+}
+
+/** Two servers take turns, so that whatever else slows the machine slows both. */
+const stored: Measure = async (large, sized) => {
+  const small = new Bench();
+  try {
+    await small.open();
+    const sides = [
+      { bench: small, count: sized(100_000), rates: [] },
+      { bench: large, count: sized(1_000_000), rates: [] },
+    ];
+    await Promise.all(sides.map(({ bench, count }) => fill(bench, count)));
+    const rounds = [await roundsOf(small, sized(3000)), await roundsOf(large, sized(3000))];
+    for (let turn = 0; turn < 7; turn++) {
+      for (const [side, { rates }] of sides.entries()) rates.push(await rounds[side]());
+    }
+    const figures = {};
+    for (const { bench, count, rates } of sides) {
+      const page = () => timed(() => bench.server.api("GET", "/automations/bench/runs?limit=100"));
+      figures[`runs a second, ${count} stored`] = median(rates);
+      figures[`ms for a page of 100 runs, ${count} stored`] = await medianOf(200, page);
+    }
+    return figures;
+  } finally {
+    await small.close();
+  }
 };
 
 /** Each automation polls every minute. Its second poll is late by whatever it comes after the time that the API gave. */

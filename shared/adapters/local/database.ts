@@ -59,6 +59,7 @@ export class Database {
     }
   }
 
+  /** Not for a statement that `all` is given too: libsql would then run it with the values of that call. */
   get<Columns>(sql: string, ...values: Value[]): Columns | undefined {
     return this.prepare(sql).get(values) as Columns | undefined;
   }

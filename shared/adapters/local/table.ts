@@ -33,7 +33,7 @@ type Columns = [head: string, value: Sealed];
 const BY_KEY = "FROM records WHERE partition = ? AND sort = ?";
 const SELECT_ROW = `SELECT ${HEAD}, value ${BY_KEY}`;
 const INSERT = `INSERT INTO records (partition, sort, version, value, ${PLACE.join(", ")})
-  VALUES (?, ?, ?, ?${", ?".repeat(PLACE.length)})`;
+  VALUES (?, ?, ?, ?${", ?".repeat(PLACE.length)}) ON CONFLICT DO NOTHING`;
 
 export class SqliteTable implements Table {
   /** Hears of each row once it is on disk. */
@@ -109,21 +109,23 @@ export class SqliteTable implements Table {
   }
 
   private writeIf(row: Row, expected: string | null): WriteResult {
+    if (expected === null && this.insert(row)) return { written: true };
     const stored = this.read(row);
-    const version = stored?.row.version ?? null;
-    if (version === expected)
-      this.recent.set(nameOf(row), { id: stored ? this.update(stored, row) : this.insert(row), row });
-    else if (version !== row.version) return { written: false, current: stored?.row ?? null };
+    if (stored?.row.version === expected) this.update(stored, row);
+    else if (stored?.row.version !== row.version) return { written: false, current: stored?.row ?? null };
     return { written: true };
   }
 
-  private insert(row: Row): number {
+  /** False if the key is taken. */
+  private insert(row: Row): boolean {
     const values = [row.partition, row.sort, row.version, this.sealed(row), ...placeOf(row)];
-    return Number(this.database.run(INSERT, ...values).lastInsertRowid);
+    const { changes, lastInsertRowid } = this.database.run(INSERT, ...values);
+    if (changes > 0) this.recent.set(nameOf(row), { id: Number(lastInsertRowid), row });
+    return changes > 0;
   }
 
   /** SQLite rewrites an index entry whenever its column is named, so only the columns that changed are. */
-  private update({ id, row: old }: StoredRow, row: Row): number {
+  private update({ id, row: old }: StoredRow, row: Row): void {
     const before = placeOf(old);
     let assignments = "version = ?, value = ?";
     const values: Value[] = [row.version, this.sealed(row)];
@@ -133,7 +135,7 @@ export class SqliteTable implements Table {
       values.push(value);
     }
     this.database.run(`UPDATE records SET ${assignments} WHERE id = ?`, ...values, id);
-    return id;
+    this.recent.set(nameOf(row), { id, row });
   }
 
   private sealed({ partition, sort, value }: Row): Value {
@@ -144,8 +146,12 @@ export class SqliteTable implements Table {
     const { after, descending, limit } = range;
     const behind = after === undefined ? "" : `AND ${prefix}sort ${descending ? "<" : ">"} ?`;
     const sql = `SELECT ${columns} FROM records WHERE ${prefix}partition = ? ${behind}
-      ORDER BY ${prefix}sort ${descending ? "DESC" : "ASC"} LIMIT ?`;
-    return this.database.all<Found>(sql, partition, ...(after === undefined ? [] : [after]), limit);
+      ORDER BY ${prefix}sort ${descending ? "DESC" : "ASC"}`;
+    const values = [partition, ...(after === undefined ? [] : [after])];
+    if (limit !== 1) return this.database.all<Found>(`${sql} LIMIT ?`, ...values, limit);
+    // A line asks for one row at each turn, and libsql's cursor costs several times the read.
+    const first = this.database.get<Found>(`${sql} LIMIT 1`, ...values);
+    return first ? [first] : [];
   }
 }
 

@@ -1,6 +1,6 @@
+import { crc32 } from "node:zlib";
 import type { Wake } from "../../ports/queue.ts";
 import type { Key } from "../../ports/table.ts";
-import { digest } from "../../values/digest.ts";
 import { MINUTE } from "../../values/duration.ts";
 
 export const DUE_PARTITION = "due";
@@ -24,9 +24,12 @@ export const IN_HAND_MARK = "!";
 
 export function dueEntry(key: Key, due: number, isInHand: boolean): Key {
   const time = String(Math.ceil(due)).padStart(TIME_DIGITS, "0");
+  const tieBreaker = crc32(key.partition + key.sort)
+    .toString(16)
+    .padStart(8, "0");
   return {
     partition: DUE_PARTITION,
-    sort: time + digest([key.partition, key.sort], 8) + (isInHand ? IN_HAND_MARK : ""),
+    sort: time + tieBreaker + (isInHand ? IN_HAND_MARK : ""),
   };
 }
 

@@ -128,9 +128,20 @@ export async function admitRun(core: Core, automation: Automation, draft: Draft,
     };
     if (automation.upgrade) await changeState(core, line, (state) => (state ? undefined : {}));
     if (automation.upgrade || (follows && isNew)) await enqueue(core, line, ticket);
-    else await join(core, line, { ticket, run: stored.value }, isNew ? head : undefined);
+    else if (!(await join(core, line, { ticket, run: stored.value }, isNew ? head : undefined)) && isNew)
+      return { stored, isNew, needsWake: !(await leaveWaiting(core, stored)) };
   }
   return { stored, isNew, needsWake: isNew || place !== undefined };
+}
+
+/** Spares a worker that would only find the key taken. If the line lets the run through meanwhile, this write loses. */
+async function leaveWaiting(core: Core, stored: Stored<Run>): Promise<boolean> {
+  const { value: run } = stored;
+  if (run.outbox || run.admission.places?.length !== 1) return false;
+  const waiting = transition(run, { type: "kept_waiting" }, core.clock.now()) as Run;
+  // The event is safe and in line, so a fault here is no reason to refuse it.
+  const saved = await runs.save(core, stored.key, waiting, stored).catch((fault) => reportFault(core.telemetry, fault));
+  return saved?.written === true;
 }
 
 /** What an earlier delivery has made of a draft, if it has left nothing undone. This only reads. */
