@@ -4,7 +4,7 @@ import type { Definition } from "../definition/definition.ts";
 import type { Scope } from "../expressions/scope.ts";
 import type { AwsIdentity } from "../ports/aws-identity.ts";
 import type { Clock } from "../ports/clock.ts";
-import type { FileStores } from "../ports/file-store.ts";
+import type { FileStores, FileVersion } from "../ports/file-store.ts";
 import type { Http, HttpHeaders } from "../ports/http.ts";
 import type { Mail } from "../ports/mail.ts";
 import type { SourceFile } from "../values/file.ts";
@@ -42,6 +42,12 @@ export interface AttemptLog {
   omitted: Set<string>;
 }
 
+/** Which version of a file is being copied where, to be removed afterwards. Both places are URLs. */
+export interface Departures {
+  note(from: string, to: string, file: FileVersion): Promise<void>;
+  find(from: string, to: string): Promise<Omit<FileVersion, "path"> | undefined>;
+}
+
 export interface ActionContext extends CallContext {
   /** The same for every repeat of this operation. */
   idempotencyKey: string;
@@ -58,6 +64,7 @@ export interface ActionContext extends CallContext {
   fate?: "moved" | "deleted";
   /** The steps whose copies an earlier run made, if a person has said that those may be gone. */
   waivedCopies?: string[];
+  departures: Departures;
   /** What the operation last saved of itself, also in an earlier run of the chain. */
   state: string | undefined;
   /** The origins that answered an earlier step for this item: several for an `each`, and none if 0.1.0 ran it. */

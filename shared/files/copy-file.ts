@@ -10,6 +10,7 @@ import { type IfExists, type Placed, place } from "./place.ts";
 import { checkCopyIsNotPlain } from "./plaintext.ts";
 import { transferOf } from "./progress.ts";
 import { checkStreamable, inTime, isStreamable, sha256OfFile } from "./read.ts";
+import { noteDeparture } from "./removal.ts";
 import { type Supply, streamed } from "./streamed.ts";
 
 export interface Copy {
@@ -51,6 +52,7 @@ async function attempt(copy: Copy, transfer: Transfer, context: ActionContext): 
   await checkCopyIsNotPlain(item, copy.packing, destination);
   const renamed = found ? null : await copy.shortcut?.(source);
   if (renamed) return { outcome: "written", file: renamed };
+  if (!found || transfer.overwrite) await noteDeparture(item, destination, context);
   return notingLoss(item, context, () => transferFile(copy, source, found, transfer, context));
 }
 
@@ -75,7 +77,9 @@ async function transferFile(
     return (await sha256OfFile(store, existing, context)) === (await sha256OfFile(item.store, source, context));
   }
 
-  function write(): Promise<FileEntry | null | "unfinished"> {
+  async function write(): Promise<FileEntry | null | "unfinished"> {
+    // What was in the way has gone meanwhile.
+    if (found && !transfer.overwrite) await noteDeparture(item, destination, context);
     if (isWithinS3(copy) && store.copy) return store.copy(item.store, source, path, transfer);
     checkStreamable(source.size, context);
     const bytes = inTime(item.store.read(source), context);

@@ -30,7 +30,7 @@ export async function openItemFile(context: CallContext & Pick<ActionContext, "f
 }
 
 /** Whether the selected version is no longer there. A new one may be. */
-export async function hasLeft({ store, file }: ItemFile): Promise<boolean> {
+export async function hasLeft({ store, file }: Pick<ItemFile, "store" | "file">): Promise<boolean> {
   const found = await orFailure(() => store.check(file));
   if (!(found instanceof Failure)) return false;
   if (found.kind === "not_found" || found.kind === "conflict") return true;

@@ -1,15 +1,16 @@
 import { posix } from "node:path";
 import type { ActionContext, CallContext } from "../calls/context.ts";
+import { traitsOf } from "../definition/action.ts";
 import type { FileVersion } from "../ports/file-store.ts";
 import { MINUTE } from "../values/duration.ts";
 import { Deferral, Failure, orFailure } from "../values/failure.ts";
 import { fileChanged, type SourceFile, temporaryPath } from "../values/file.ts";
 import { isJsonObject, type Json } from "../values/json.ts";
-import { isS3, parseLocation, showLocation } from "../values/location.ts";
+import { isS3, parseLocation, showLocation, toUrl } from "../values/location.ts";
 import type { Destination } from "./destination.ts";
 import { wasUsedUp } from "./mailbox.ts";
 import type { ItemFile } from "./open.ts";
-import { openFolder } from "./open.ts";
+import { hasLeft, openFolder } from "./open.ts";
 import { progressOf, saveProgress } from "./progress.ts";
 import { sha256OfFile } from "./read.ts";
 
@@ -56,6 +57,19 @@ export async function checkNotRewritten(
 }
 
 /**
+ * Goes ahead of writing a copy whose source is to be removed. Whoever takes that copy back finds the source still there,
+ * and must not count on it. The removal cannot check instead: a copy that has gone may just have been collected.
+ */
+export async function noteDeparture(
+  { source, file }: ItemFile,
+  { location }: Destination,
+  { definition, departures }: ActionContext,
+): Promise<void> {
+  if (definition.steps.some(({ action }) => traitsOf(action).removesFile))
+    await departures.note(source.url, toUrl(location), file);
+}
+
+/**
  * Two workers that move the same content toward each other each find their copy in place, and would both remove their
  * source. So each marks its source first and then looks for the other's mark: at least one sees it, and stops.
  * `movedTo` is noted for an attempt after a crash.
@@ -69,7 +83,7 @@ export async function removeSource(
   const found = copies.filter(({ existed }) => existed);
   const isMarked = found.length > 0 && (await mark(item));
   try {
-    for (const copy of found) await checkStays(copy);
+    for (const copy of found) await checkStays(copy, item, context);
     await saveProgress(context, { stage: "removing", copy: movedTo });
     const failure = await orFailure(() => item.store.remove(item.file));
     if (failure && !(failure.kind === "not_found" && (await wasUsedUp(item)))) throw failure;
@@ -91,8 +105,10 @@ async function mark({ store, file }: ItemFile): Promise<boolean> {
   return !failure || failure.kind === "conflict";
 }
 
-async function checkStays({ store, path, location }: KeptCopy): Promise<void> {
-  const copy = await store.stat(path);
+async function checkStays({ store, path, location }: KeptCopy, item: ItemFile, context: ActionContext): Promise<void> {
+  const noted = await context.departures.find(toUrl(location), item.source.url);
+  const isDeparting = noted !== undefined && !(await hasLeft({ store, file: { ...noted, path } }));
+  const copy = isDeparting ? null : await store.stat(path);
   // The last look is for a removal that ended between the first two.
   if (copy && !(await store.stat(markOf(copy))) && (await store.stat(path))) return;
   throw new Failure(

@@ -83,3 +83,36 @@ test.each([
   for (const automation of automations) expect(await automation.runs()).not.toEqual([]);
   expect(Object.values(await disk.tree()).sort()).toEqual(names.sort());
 });
+
+describe("a copy whose delete comes late", () => {
+  /** The first automation copies `x/a` to `y` and deletes it an hour later. Meanwhile the second takes it from `y`. */
+  async function relayed(stepsTo, folder) {
+    const { server, disk } = await setUpFiles();
+    await disk.put("x/a", "a");
+    const trigger = (from) => ({ type: "files", every: "1d", from: `${disk.url}${from}/` });
+    const steps = [
+      { id: "copy", copy: { to: `${disk.url}y/` } },
+      { id: "pause", wait: "1h" },
+      { id: "clear", delete: {} },
+    ];
+    await server.apply({ id: "first", trigger: trigger("x"), steps });
+    const second = await server.apply({ id: "second", trigger: trigger("y"), steps: stepsTo(`${disk.url}${folder}/`) });
+    await server.advance("2h");
+    return { tree: await disk.tree(), log: (await logOf(second))[0] };
+  }
+  const moving = (to) => [{ id: "clear", move: { to } }];
+  const copying = (to) => [
+    { id: "copy", copy: { to } },
+    { id: "clear", delete: {} },
+  ];
+
+  test.each([moving, copying])("is not lost to an automation that takes it back (%#)", async (stepsTo) => {
+    const { tree, log } = await relayed(stepsTo, "x");
+    expect(tree).toEqual({ "y/a": "a" });
+    expect(log).toContain("clear a: conflict");
+  });
+
+  test("may be taken on by another", async () => {
+    expect(await relayed(moving, "z")).toEqual({ tree: { "z/a": "a" }, log: ["success", "clear a: success"] });
+  });
+});

@@ -81,6 +81,7 @@ export function rig(place: Pick<Place, "url" | "connections">, options: RigOptio
         scope: { item },
         idempotencyKey,
         log: { omitted: new Set() },
+        departures: { note: async () => {}, find: async () => undefined },
         repeatable: true,
         file,
         state: progress,

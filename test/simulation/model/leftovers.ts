@@ -10,6 +10,9 @@ const LASTING = /^(automation|definition|revision|trigger|expect|mark|tokens)#|^
 /** The shared connection and its token belong to no automation. */
 const SHARED = /^(connections|tokens)$/;
 
+/** These may be shared, hold no data, and expire: a rate's window, and the note that a file's source is to go. */
+const EXPIRING = /^(rate|departure)#/;
+
 /** Long after the last run has ended, only the chains that are held or unresolved are left, and they are whole. */
 export async function checkRetention(stage: Stage): Promise<void> {
   const { ledger, cloud } = stage;
@@ -24,7 +27,7 @@ export async function checkRetention(stage: Stage): Promise<void> {
       : isKept(sort) || kept.some(({ row }) => row.key && sort.startsWith(row.key));
     if (SHARED.test(partition)) continue;
     const stays = LASTING.test(partition) ? isOfLiving(`${partition} ${sort}`) : isOfKept;
-    const leavesByItself = expiresAt !== undefined && partition.startsWith("rate#");
+    const leavesByItself = expiresAt !== undefined && EXPIRING.test(partition);
     const isStaleTicket = mayBeStale(row, stage.faults);
     ledger.expect(stays || leavesByItself || isStaleTicket, "nothing is left after retention", `${partition} ${sort}`);
   }
@@ -51,11 +54,10 @@ function mayBeStale({ partition, sort, value }: Row, faults: Faults): boolean {
 
 export function leftovers({ cloud }: Pick<Stage, "cloud">): string[] {
   return [
-    // A rate's window may be shared, holds no data, and expires.
     ...cloud.table
       .rows()
       .flatMap(({ partition, sort }) =>
-        partition.startsWith("rate#") || SHARED.test(partition) ? [] : `${partition} ${sort}`,
+        EXPIRING.test(partition) || SHARED.test(partition) ? [] : `${partition} ${sort}`,
       ),
     ...[...cloud.blobs.keys()].map((name) => `the blob ${name}`),
     ...[...cloud.scheduler.schedules.keys()].map((incarnation) => `the schedule of ${incarnation}`),

@@ -6,6 +6,7 @@ import { FINALE, type Operation, readJsonText } from "../../../rules/page.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
 import { Reservation, takeBreath } from "../../admission/memory.ts";
 import { withTurnTaken } from "../../connections/open.ts";
+import { departuresIn } from "../../store/departures.ts";
 import { listen } from "../callbacks.ts";
 import { appendRows, previewOf, valuesOf } from "../lists.ts";
 import { checkEarlierCopies } from "../retry/copies.ts";
@@ -72,6 +73,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     storedRows: list && (() => valuesOf(session.storage, session.run, list)),
     listen: async (deadline) => listen(session.storage, session.run, await item.callbackId(step.id), deadline),
     state: operation.saved?.key === key || step.traits.deliversInParts ? operation.saved?.state : undefined,
+    departures: departuresIn(session.storage),
     originsOf: (id) => item.originsOf(id),
     writtenBy: (id) => item.writtenBy(id),
     makeRoom: (bytes) => room.take(bytes).then(() => takeBreath(bytes)),
