@@ -82,7 +82,10 @@ export function addRunCommands(program: Command, context: Context): void {
     .option("--patch <json>", "correct the item with a JSON merge patch: JSON, @FILE, or @-")
     .addOption(new Option("--failed", "retry every run that ended in failure").conflicts(["mode", "from", "patch"]))
     .option(...SINCE_OPTION)
-    .option("--force", "even if that undoes a later event, or removes a file whose copy has gone")
+    .option(
+      "--force",
+      "even if that undoes a later event, repeats what may have arrived, or removes a file whose copy has gone",
+    )
     .option(...WAIT_OPTION)
     .option(...NO_WAIT_OPTION)
     .option(...JSON_OPTION)

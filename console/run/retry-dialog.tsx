@@ -113,7 +113,10 @@ export function ForceField(): JSX.Element {
       <input type="checkbox" name="force" />
       <span>
         Force
-        <small>Even where that undoes a later event about the same thing, or removes a file whose copy has gone.</small>
+        <small>
+          Even where that undoes a later event about the same thing, repeats what may have arrived, or removes a file
+          whose copy has gone.
+        </small>
       </span>
     </label>
   );

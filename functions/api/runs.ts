@@ -47,7 +47,10 @@ function timeOf(text: string, now: number): number {
   return DURATION_PATTERN.test(text) ? Math.max(0, now - parseDuration(text)) : Date.parse(text);
 }
 
-const force = z.boolean().optional().describe("Go ahead although a later event has overtaken it, or a copy has gone.");
+const force = z
+  .boolean()
+  .optional()
+  .describe("Go ahead although a later event has overtaken it, a copy has gone, or a call may arrive twice.");
 
 const cause = z.string().min(1).max(64).optional().describe("Only this group of the inbox, by its `key`.");
 

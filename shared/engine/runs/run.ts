@@ -176,7 +176,7 @@ export type RetryMode = "replan" | "resume";
 export interface RetryTerms {
   by: "timer" | "person" | "bulk";
   mode: RetryMode;
-  /** It goes ahead although a later event has overtaken it, or a copy of its file has gone. */
+  /** It goes ahead although a later event has overtaken it, a copy of its file has gone, or a call may arrive twice. */
   force?: true;
   /** The chain had failed, as against being redone after it was over. */
   ofFailure?: true;
