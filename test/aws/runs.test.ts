@@ -191,3 +191,14 @@ test("a body that API Gateway has garbled is refused, and each way round that th
     { name: "the sender's own \uFFFD" },
   ]);
 });
+
+test("the webhook function loads JSONata, parsers and charset tables when a request needs them", async () => {
+  const { stack, remote } = await rehearse();
+  const orders = await stack.apply({ trigger, label: "$uppercase($string(item))", steps: [stack.step("crm")] });
+  const [form] = await orders.deliver("city=%93%8C%8B%9E", {
+    "content-type": "application/x-www-form-urlencoded; charset=shift_jis",
+  });
+  await orders.deliver("<city>Bath</city>", { "content-type": "application/xml" });
+  expect(remote.calls("/crm").map(({ json }) => json)).toEqual([{ city: "東京" }, { city: "Bath" }]);
+  expect(await orders.run(form)).toMatchObject({ label: '{"CITY":"東京"}' });
+});

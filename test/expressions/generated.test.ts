@@ -150,3 +150,21 @@ test.each([
   const steps = { a: { status: 200, body: { id: 1 } }, b: { status: 404 } };
   await expectSameFromReads({ source, scope: { item: { n: 1, name: "b", lines: [{ n: 2 }] }, steps } });
 });
+
+test("dotted names, which are read without the parser, get the tree that it would make", () => {
+  const words = ["item", "a_1", "_", "9", "", "true", "false", "null", "and", "or", "in", "function", "index", "é"];
+  const treeOf = (read) => {
+    try {
+      return JSON.parse(JSON.stringify(read()));
+    } catch {
+      return "refused";
+    }
+  };
+  const sources = fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 4 }).map((names) => names.join("."));
+  fc.assert(
+    fc.property(sources, (source) => {
+      expect(treeOf(() => syntaxOf(source))).toEqual(treeOf(() => jsonata(source).ast()));
+    }),
+    SEEDED,
+  );
+});

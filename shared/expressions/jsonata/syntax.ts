@@ -88,7 +88,21 @@ export function parse(source: string, options?: jsonata.JsonataOptions): jsonata
 }
 
 /** The tree of an expression as it was written. It is shared: do not change it. */
-export const syntaxOf = memoize((source) => parse(source).ast() as Node);
+export const syntaxOf = memoize((source) => dottedNames(source) ?? (parse(source).ast() as Node));
+
+const NAME = /^(?!(?:true|false|null|and|or|in)$)[A-Za-z_]\w*$/;
+
+/** The tree of such as `item.id`, which is all that most webhooks have. They then never load the parser. */
+function dottedNames(source: string): Node | undefined {
+  const names = source.split(".");
+  if (!names.every((name) => NAME.test(name))) return undefined;
+  let position = -1;
+  const steps = names.map((value) => {
+    position += value.length + 1;
+    return { type: "name", value, position };
+  });
+  return { type: "path", steps };
+}
 
 /** An expression as messages show it. */
 export function quote(source: string): string {

@@ -1,6 +1,6 @@
 import { Account } from "../rehearsal/account.ts";
 import { setStage } from "../rehearsal/stage.ts";
-import { loadTimes } from "./load-time.ts";
+import { coldStarts } from "./load-time.ts";
 import { AWS_CALL_MS, meanOf, pricePerMillion, shareOf, worstOf } from "./prices.ts";
 import { type Bill, emptyPolls, largeWebhook, monthsWait, threeStepRuns } from "./workloads.ts";
 
@@ -49,6 +49,12 @@ try {
     console.log(`A batch takes ${round(batchMs)} ms, so a worker drains ${round((BATCH * 1000) / batchMs)} a second`);
   }
   report("What a wait of 30 days adds to a run", [await monthsWait(aws)], {});
+  const starts = await coldStarts(aws, stage);
+  console.log("\nA cold start of the webhook function, in ms");
+  console.table(starts);
+  console.log(
+    `It loads in ${round(starts.webhook["load, CPU"] / starts.bare["load, CPU"])} times a bare one's CPU time`,
+  );
   const large = {};
   for (const [title, things, more] of [
     ["in no order", 10_000, { order: "none" }],
@@ -62,10 +68,6 @@ try {
   }
   console.log("\nA webhook of 10,000 items, and its CPU time on Lambda's share of a core");
   console.table(large);
-  const { bare, webhook } = await loadTimes(aws, stage);
-  console.log(
-    `\nThe webhook bundle loads in ${round(webhook)} ms, and a bare one in ${round(bare)} ms: ${round(webhook / bare)} times`,
-  );
   if (aws.problems.length > 0) throw new Error(aws.problems.join("\n"));
 } finally {
   await aws.close();

@@ -24,7 +24,7 @@ export interface Bill {
 const noise = (seed: string, length: number) => hash("sha512", seed, "hex").slice(0, length);
 
 /** 500 bytes of JSON. */
-function order(n: number) {
+export function order(n: number) {
   const event = {
     id: `ord_${noise(`order ${n}`, 24)}`,
     type: "order.paid",
@@ -115,6 +115,8 @@ async function post(url: string, body: string) {
 
 /** Polls, a minute apart, of a source that keeps showing the same `known` items. Sweeps count if they do more than idle. */
 export async function emptyPolls(aws: Account, count: number, known: number) {
+  // A process's first sweep starts cold, and also looks for automations to upgrade.
+  await aws.advance("1m");
   const idle = await meter(aws, () => aws.advance("1m"));
   let polls = 0;
   const items = Array.from({ length: known }, (_, n) => ({ id: noise(`item ${n}`, 12) }));
@@ -165,7 +167,7 @@ function serve(aws: Account, answer: (n: number) => object) {
   });
 }
 
-async function apply(aws: Account, definition: { id: string }) {
+export async function apply(aws: Account, definition: { id: string }) {
   const automation = await api(aws, "PUT", `/automations/${definition.id}`, definition);
   await aws.advance(0);
   return automation;
