@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { startUpgrades } from "../shared/engine/admission/line-up.ts";
 import type { Core } from "../shared/engine/host.ts";
 import { reclaimRuns } from "../shared/engine/runs/heartbeat.ts";
-import { startUpgrades } from "../shared/engine/store/migrations/upgrade.ts";
 import { sweep } from "../shared/engine/store/sweep.ts";
 import { sweepBudget } from "./budget.ts";
 import { type Handler, handler } from "./handler.ts";

@@ -169,6 +169,7 @@ class Search {
   }
 
   findAcrossLines(text: string, found: Span[]): void {
+    if (this.sought.length === 0) return;
     const breaks = [...text.matchAll(BASE64_BREAK)];
     if (breaks.length === 0) return;
     const joined: Span[] = [];
@@ -186,6 +187,7 @@ class Search {
 
 /** All are found before any is masked. Secrets overlap, and what one mask left of another would not be recognised. */
 function withMasks(text: string, found: Span[]): string {
+  if (found.length === 0) return text;
   let [masked, from] = ["", 0];
   for (const [start, end] of found.sort(([a], [b]) => a - b)) {
     if (start >= from) masked += text.slice(from, start) + MASK;

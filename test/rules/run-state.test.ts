@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { newRun } from "../../shared/engine/runs/intake/create.ts";
-import { isSamePlace, next, transition } from "../../shared/engine/runs/state.ts";
+import { next } from "../../shared/engine/runs/next.ts";
+import { isSamePlace, transition } from "../../shared/engine/runs/state.ts";
 import { DEFAULT_SETTINGS } from "../../shared/engine/settings.ts";
 import { DAY, HOUR } from "../../shared/values/duration.ts";
 import { forAll } from "./property.ts";

@@ -1,9 +1,10 @@
 import { noticeOfGivingUp } from "../automations/notices.ts";
 import type { Automation } from "../automations/record.ts";
 import type { Host } from "../host.ts";
+import { isSureOf } from "../runs/next.ts";
 import { runs } from "../runs/record.ts";
 import { type Place, placeIn, type Run, runId } from "../runs/run.ts";
-import { isSureOf, owing, type RunEvent, transition } from "../runs/state.ts";
+import { owing, type RunEvent, transition } from "../runs/state.ts";
 import type { Stored } from "../store/records.ts";
 import { lineFor } from "./kinds.ts";
 import { join } from "./line.ts";

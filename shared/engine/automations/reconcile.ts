@@ -1,10 +1,10 @@
 import type { Key } from "../../ports/table.ts";
 import { heldLine, parkedLine } from "../admission/backlog.ts";
 import { advance } from "../admission/line.ts";
+import { continueUpgrade } from "../admission/line-up.ts";
 import type { Budget, Host } from "../host.ts";
 import { nudgeBulk } from "../runs/retry/bulk-record.ts";
 import { nudgeTrigger } from "../scheduling/record.ts";
-import { continueUpgrade } from "../store/migrations/upgrade.ts";
 import { reviewExpectation } from "./expectation.ts";
 import { publishLastChange } from "./health.ts";
 import { automations, ownedBy } from "./record.ts";

@@ -6,11 +6,12 @@ import type { Budget, Host } from "../host.ts";
 import type { Stored } from "../store/records.ts";
 import { workOn } from "./execute/work.ts";
 import { eraseRun, expireRun } from "./expiry.ts";
+import { next } from "./next.ts";
 import { flushOutbox } from "./outbox.ts";
 import { isInHand, runs } from "./record.ts";
 import { retry } from "./retry/retry.ts";
 import { type Run, runId } from "./run.ts";
-import { next, transition } from "./state.ts";
+import { transition } from "./state.ts";
 
 /** Reads a run and does what `next` says, until it has been worked on or has to wait. */
 export async function advanceRun(host: Host, key: Key, budget: Budget): Promise<void> {

@@ -6,8 +6,9 @@ import { Refusal } from "../../values/refusal.ts";
 import type { Automation } from "../automations/record.ts";
 import type { Core, Host } from "../host.ts";
 import { Records, type Saved, type Stored } from "../store/records.ts";
+import { agendaOf } from "./next.ts";
 import { endOf, hasMoreThanItsRow, leaseOf, originOf, placeIn, type Run, waitsByDesign } from "./run.ts";
-import { agendaOf, type RunEvent, transition } from "./state.ts";
+import { type RunEvent, transition } from "./state.ts";
 
 /** In the `status` index: the dead-lettered runs of all automations. */
 export const DEAD_LETTERS = "dead-letters";

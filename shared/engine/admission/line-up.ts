@@ -1,24 +1,18 @@
-import type { Table } from "../../../ports/table.ts";
-import { advance, enqueue, headsOf, type Line } from "../../admission/line.ts";
-import { afterChain, type KeyState, orderLine, placeFor } from "../../admission/order.ts";
-import {
-  ALL_AUTOMATIONS,
-  type Automation,
-  automationKey,
-  automations,
-  type Upgrade,
-} from "../../automations/record.ts";
-import { currentVersion, type Version } from "../../automations/versions.ts";
-import type { Budget, Core } from "../../host.ts";
-import { orderingOfStored } from "../../runs/intake/ordering.ts";
-import { resolveIfRelisted } from "../../runs/plan/file-claims.ts";
-import { listPartition, runs } from "../../runs/record.ts";
-import { endOf, isOpenFailure, originOf, placeIn, type Run } from "../../runs/run.ts";
-import { sideBySide } from "../../side-by-side.ts";
-import type { Stored } from "../records.ts";
+import type { Table } from "../../ports/table.ts";
+import { ALL_AUTOMATIONS, type Automation, automationKey, automations, type Upgrade } from "../automations/record.ts";
+import { currentVersion, type Version } from "../automations/versions.ts";
+import type { Budget, Core } from "../host.ts";
+import { orderingOfStored } from "../runs/intake/ordering.ts";
+import { resolveIfRelisted } from "../runs/plan/file-claims.ts";
+import { listPartition, runs } from "../runs/record.ts";
+import { endOf, isOpenFailure, originOf, placeIn, type Run } from "../runs/run.ts";
+import { sideBySide } from "../side-by-side.ts";
+import type { Stored } from "../store/records.ts";
+import { advance, enqueue, headsOf, type Line } from "./line.ts";
+import { afterChain, type KeyState, orderLine, placeFor } from "./order.ts";
 
-// Format 1 let failures expire and knew no order. So reading its records is not enough: each automation's runs are
-// gone through once, while it waits as if it were paused. An edit of `order.by` needs the same.
+// One pass over an automation's runs that puts its open chains in line, while it waits as if it were paused. That is
+// needed after an edit of `order.by`, and after an upgrade from format 1, which knew no order and let failures expire.
 
 const BATCH = 200;
 
