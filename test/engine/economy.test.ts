@@ -43,11 +43,11 @@ test("files that are worked on side by side share their writes", async () => {
   expect(writes.run).toBeLessThan(30);
 });
 
-test("a run in order by its id adds two writes of its key's line, and one of its own row", async () => {
+test("a run in order by its id adds one write, of its key's line", async () => {
   const { orders, table } = await threeSteps();
   const writes = countCalls(table, "put");
   await orders.deliver({ id: 1 });
-  expect(writes).toEqual({ run: 6, line: 2 });
+  expect(writes).toEqual({ run: 5, line: 1 });
 });
 
 test("an event costs as many rows to drain from a long line as from a short one", async () => {
