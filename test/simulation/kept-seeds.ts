@@ -29,6 +29,9 @@ export const KEPT_SEEDS: Record<Kind, [seed: number, found: string][]> = {
     [13022, "the model expected a bulk retry to reach an expired chain"],
     [1204, "the model expected a second notice after an event that was stored too late to be seen"],
     [5206, "the wake-ups of a run that waited for its turn to list multiplied"],
+    [475, "the model expected a run of an automation that was deleted in mid-request"],
+    [1726, "a trigger that had stalled past its lease took the files of a retry that had listed meanwhile"],
+    [2911, "a held run kept the turn to list from a retry"],
   ],
   waiting: [
     [34, "answers that waited for a worker asked each second, and twice as often with each doubled message"],

@@ -4,7 +4,7 @@ import type { Owned } from "../automations/record.ts";
 import type { Core, Host } from "../host.ts";
 import { runKey, runs } from "../runs/record.ts";
 import { endOf, type Run } from "../runs/run.ts";
-import { type TriggerState, triggerKey, triggers } from "../scheduling/record.ts";
+import { atOnce, type TriggerState, triggerKey, triggers } from "../scheduling/record.ts";
 import type { Line } from "./line.ts";
 
 /** Named files and retries wait here to make their listing, one at a time and never while the trigger makes its own. */
@@ -60,7 +60,9 @@ async function takeTurn(host: Host, run: Run): Promise<boolean> {
     if (others.some((other) => other.plan.planning && (other.workers.begun || isTheTriggers(other)))) return false;
 
     const listings = [...others, run].map(runKey);
-    const saved = await triggers.save(host, key, { automation, incarnation, ...state, listings }, stored);
+    // A trigger whose lease has run out may only have stalled, and must not go on with what it listed before.
+    const fenced = state?.lease ? { ...atOnce(state), lease: undefined } : state;
+    const saved = await triggers.save(host, key, { automation, incarnation, ...fenced, listings }, stored);
     if (saved.written) return true;
     stored = saved.current;
   }

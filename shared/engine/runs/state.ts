@@ -66,7 +66,9 @@ export function transition(run: Run, event: RunEvent, now: number): Run | undefi
       const place = { line: event.line, id: `${run.order}#${joins}` };
       const wasHeld = event.line === "held" || admission.wasHeld;
       const joined = { ...run, admission: { ...admission, joins, wasHeld } };
-      if (state.phase !== "awaiting_retry") return moved(joined, READY, [...without(event.line, "rate"), place]);
+      // Retries go on while an automation is stopped, so a held run must not keep the turn to list from them.
+      const kept = event.line === "held" ? without("held", "rate", "listing") : without(event.line, "rate");
+      if (state.phase !== "awaiting_retry") return moved(joined, READY, [...kept, place]);
       return owing(moved(joined, { ...state, parked: true }, [...without("parked"), place]), { type: "join", place });
     }
     case "granted": {

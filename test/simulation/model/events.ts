@@ -12,7 +12,7 @@ import { readLog } from "./run-log.ts";
 export function acknowledge(ledger: Ledger, incarnation: Incarnation, items: Item[], runIds: string[]): void {
   for (const [index, item] of items.entries()) {
     const isStored = incarnation.runs.some(({ id, chain }) => id === runIds[index] && chain.event === item.id);
-    ledger.expect(isStored, "what is acknowledged is stored", item.id);
+    ledger.expect(isStored || incarnation.deletedAt, "what is acknowledged is stored", item.id);
   }
 }
 
