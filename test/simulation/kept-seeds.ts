@@ -42,6 +42,7 @@ export const KEPT_SEEDS: Record<Kind, [seed: number, found: string][]> = {
     [423, "a retry that could not look at its file left the trigger failing for good"],
     [442, "force did not remove a source whose copy had been found in place, and then collected"],
     [1430, "the wake-ups of a backlog that awaited a dead worker's point multiplied"],
+    [4958, "a finished step was sent again under an id that the chain had once skipped"],
     [5720, "a retry that the filter discarded took points off while the destination was dead"],
   ],
 };

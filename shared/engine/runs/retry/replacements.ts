@@ -1,5 +1,5 @@
 import type { AnalysedStep } from "../../../definition/analysis.ts";
-import { isOpen, type PageState, progressOf, stepsOn } from "../../../rules/page.ts";
+import { isOpen, type PageState, progressOf, type StepProgress, stepsOn } from "../../../rules/page.ts";
 import { own, type Plan, type Run } from "../run.ts";
 import { type CarryTerms, doneAs } from "./carry-over.ts";
 import { makesUuid } from "./renames.ts";
@@ -34,7 +34,7 @@ export function doubtfulReplacement(
   for (const item of previous.items.keys()) {
     for (const id of left.filter((step) => progressOf(previous, item, step).hasEffect)) {
       const gone = terms.stepAs(doneAs(previous, item, id, terms.basis));
-      const come = added.find((step) => gone && mayRepeat(gone, step) && isOpen(progressOf(previous, item, step.id)));
+      const come = added.find((step) => gone && mayRepeat(gone, step) && mayRun(progressOf(previous, item, step.id)));
       if (!gone || !come) continue;
       const message =
         `The step ${id} was done and has left the definition, and the new step ${come.id} may be the same. ` +
@@ -43,6 +43,11 @@ export function doubtfulReplacement(
     }
   }
   return undefined;
+}
+
+/** An id that comes back may have been skipped before it left, and a skip is judged again. */
+function mayRun(progress: StepProgress): boolean {
+  return isOpen(progress) || !progress.hasEffect;
 }
 
 function isEffect({ traits }: AnalysedStep): boolean {
