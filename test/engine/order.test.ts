@@ -239,6 +239,23 @@ test.each([true, false])(
   },
 );
 
+test.each([
+  ["queued behind a step's retry", 503, false],
+  ["queued behind a run retry", 400, false],
+  ["held", 503, true],
+])("an order.latest that is added compares the events that are %s", async (_, status, pauses) => {
+  const { server, automation, definition, a, b, event } = await tickets({ retry: { after: "1h", times: 1 } });
+  a.refuse = () => status;
+  if (pauses) await automation.post("pause");
+  for (const n of [3, 1, 4, 2]) await event(n);
+  await server.apply({ ...definition, order: { latest: "item.n" } });
+  a.refuse = () => false;
+  if (pauses) await automation.post("resume");
+  await server.advance("2h");
+  await event(3);
+  expect([b.entries, (await automation.show()).health.status]).toEqual([[3, 4], "ok"]);
+});
+
 describe("after order.by is edited", () => {
   async function edited(order, more = {}) {
     const { server, remote } = await setUp();

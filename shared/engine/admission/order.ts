@@ -1,4 +1,4 @@
-import { afterPassing, type KeyHistory, overtaker } from "../../rules/order.ts";
+import { afterPassing, isOlder, type KeyHistory, overtaker } from "../../rules/order.ts";
 import type { Owned } from "../automations/record.ts";
 import type { Core } from "../host.ts";
 import { changeRun, orderAfter, runKey } from "../runs/record.ts";
@@ -99,10 +99,17 @@ function hasGivenWay(run: Run): boolean {
 export async function afterChain(core: Core, line: Line<KeyState>, state: KeyState, run: Run): Promise<KeyState> {
   const ticket = run.admission.ordering?.ticket ?? run.order;
   const history = afterPassing(state, { ticket, run: runId(run) }, await progressOfChain(core, run));
-  if (isSettled(run)) return { ...state, ...history };
+  if (isSettled(run)) return { ...state, ...history, latest: latestAfter(core, state, run) };
   const { partition, prefix } = failuresOf(line);
   await tickets.save(core, { partition, sort: prefix + ticket }, { run: runKey(run) }, null);
   return { ...state, ...history, hasFailures: true };
+}
+
+function latestAfter({ clock }: Core, { latest }: KeyState, run: Run): KeyState["latest"] {
+  const { version } = run.admission.ordering ?? {};
+  if (!version?.untold || endOf(run)?.status !== "success") return latest;
+  const isNewest = latest?.of !== version.of || isOlder(latest.value, version.value);
+  return isNewest ? { value: version.value, of: version.of, run: runId(run), at: clock.now() } : latest;
 }
 
 export function failuresOf({ rows, name }: Line<KeyState>): Line["rows"] {

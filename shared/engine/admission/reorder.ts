@@ -8,7 +8,8 @@ import { type Correction, type Ordering, originOf, type Run } from "../runs/run.
 import { mergedEntries } from "../store/indexes.ts";
 
 // An edit of `order.by` gives later events other keys, and they would pass the earlier ones unnoticed. So each edit
-// begins an epoch, and a chain from an earlier epoch takes its new key before it does anything more.
+// begins an epoch, and a chain from an earlier epoch takes its new key before it does anything more. The same goes
+// for `order.latest` and its version.
 
 /** What an edit changes on its automation. With failed chains about, their new keys must first learn what has passed them. */
 export async function afterOrderEdit(
@@ -17,8 +18,9 @@ export async function afterOrderEdit(
   before: Definition["order"],
   after: Definition["order"],
 ): Promise<Pick<Automation, "orderEpoch" | "upgrade">> {
-  if (after === "none" || (before !== "none" && before.by === after.by)) return {};
+  if (after === "none") return {};
   const epoch = orderEpoch + 1;
+  if (before !== "none" && before.by === after.by) return before.latest === after.latest ? {} : { orderEpoch: epoch };
   const partitions = (["unresolved", "retrying", "stuck"] as const).map((kind) => troublePartition(incarnation, kind));
   const [oldest] = await mergedEntries(core, "attention", partitions, { limit: 1 });
   const pass: Upgrade | undefined = oldest && {

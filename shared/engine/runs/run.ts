@@ -145,8 +145,11 @@ export interface Ordering {
   /** A digest of what `order.by` yielded. */
   key: string;
   ticket: string;
-  /** What `order.latest` yielded, and a digest of that expression. One that is `discarded` supersedes nothing. */
-  version?: { value: string; of: string; discarded?: true };
+  /**
+   * What `order.latest` yielded, and a digest of that expression. One that is `discarded` supersedes nothing. One that
+   * is `untold` was worked out after its arrival, and its line learns of it only when its chain has succeeded.
+   */
+  version?: { value: string; of: string; discarded?: true; untold?: true };
   /** The chain keeps its place while it is unresolved. */
   holdsOnFailure?: true;
 }

@@ -83,7 +83,12 @@ export function transition(run: Run, event: RunEvent, now: number): Run | undefi
     case "rekeyed": {
       const { ordering, epoch } = event;
       const rekeyed = { ...run, admission: { ...admission, ordering, epoch } };
-      if (!ordering || ordering.key === admission.ordering?.key) return rekeyed;
+      if (!ordering) return rekeyed;
+      if (ordering.key === admission.ordering?.key) {
+        // As one that is late, it is compared with what has passed before it goes on.
+        const again = places.map((own): Place => (own.line === "order" ? { ...own, late: true } : own));
+        return ordering.version ? moved(rekeyed, state, again) : rekeyed;
+      }
       const place: Place = {
         line: "order",
         name: ordering.key,

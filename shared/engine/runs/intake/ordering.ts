@@ -42,7 +42,8 @@ export async function orderingOfStored(core: Core, run: Run, version: Version): 
   const loaded = await readEvent(core, run);
   if (!loaded) return undefined;
   const ordering = await orFailure(() => orderingOf(core, version, run, loaded));
-  return ordering instanceof Failure ? undefined : ordering;
+  if (!ordering || ordering instanceof Failure) return undefined;
+  return { ...ordering, version: ordering.version && { ...ordering.version, untold: true } };
 }
 
 function defaultThing({ source }: Run, item: Json | undefined): Json | undefined {
