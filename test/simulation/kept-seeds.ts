@@ -32,6 +32,7 @@ export const KEPT_SEEDS: Record<Kind, [seed: number, found: string][]> = {
     [475, "the model expected a run of an automation that was deleted in mid-request"],
     [1726, "a trigger that had stalled past its lease took the files of a retry that had listed meanwhile"],
     [2911, "a held run kept the turn to list from a retry"],
+    [9340, "the model counted named files as an event before their run had taken them"],
   ],
   waiting: [
     [34, "answers that waited for a worker asked each second, and twice as often with each doubled message"],
@@ -44,5 +45,6 @@ export const KEPT_SEEDS: Record<Kind, [seed: number, found: string][]> = {
     [1430, "the wake-ups of a backlog that awaited a dead worker's point multiplied"],
     [4958, "a finished step was sent again under an id that the chain had once skipped"],
     [5720, "a retry that the filter discarded took points off while the destination was dead"],
+    [8600, "a timer repeated a payment that had been answered with 500, after a person's retry had not reached it"],
   ],
 };

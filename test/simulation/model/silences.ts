@@ -13,12 +13,14 @@ export function checkSilences(ledger: Ledger, { subject, runs, notices, healths 
   const within = expectWithin * MINUTE;
   const told = [...new Set(notices.filter(({ type }) => type === "missing").map(({ time }) => time))].sort();
   const events = runs.flatMap(eventTimeOf);
-  const sure = runs.flatMap((run) => {
-    const { source, createdAt, newFileAt } = run.row;
-    if (run.storedTime + MAX_INDEX_LAG >= createdAt + UNSEEN_MS) return [];
-    // Files that a person names were there by then, however late their run takes them.
-    return source.type === "named" && newFileAt !== undefined ? createdAt : eventTimeOf(run);
-  });
+  const sureAt = (time: number): number[] =>
+    runs.flatMap((run) => {
+      const { source, createdAt, newFileAt } = run.row;
+      if (run.storedTime + MAX_INDEX_LAG >= createdAt + UNSEEN_MS) return [];
+      // Files that a person names were there by then, though that is known only once their run has taken them.
+      const at = source.type === "named" && newFileAt !== undefined && newFileAt < time ? createdAt : eventTimeOf(run);
+      return [at].flat().filter((one) => one < time - UNSEEN_MS);
+    });
   const activeAfter = (from: number, to: number): number =>
     healths.reduce((sum, { state, time }, index) => {
       const span = Math.min(to, healths[index + 1]?.time ?? to) - Math.max(from, time);
@@ -26,7 +28,7 @@ export function checkSilences(ledger: Ledger, { subject, runs, notices, healths 
     }, 0);
 
   for (const [index, time] of told.entries()) {
-    const last = Math.max(0, ...sure.filter((at) => at < time - UNSEEN_MS));
+    const last = Math.max(0, ...sureAt(time));
     ledger.expect(activeAfter(last, time) >= within, "no event is missed early", `at ${time}, after one at ${last}`);
     const previous = told[index - 1];
     const isAnother = previous === undefined || events.some((at) => at >= previous - UNSEEN_MS && at <= time);
@@ -36,7 +38,7 @@ export function checkSilences(ledger: Ledger, { subject, runs, notices, healths 
   const quietSince = Math.max(last, healths.at(-1)?.time ?? 0);
   const isOverdue = events.length > 0 && activeAfter(quietSince, ledger.timeline.now()) > within + ECHO;
   // An event that was stored too late to be seen has ended no silence, so the earlier notice stands.
-  const lastSeen = Math.max(0, ...sure);
+  const lastSeen = Math.max(0, ...sureAt(Infinity));
   ledger.expect(!isOverdue || told.some((time) => time >= lastSeen), "a missing event is told", `none since ${last}`);
 }
 

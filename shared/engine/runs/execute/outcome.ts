@@ -74,7 +74,9 @@ export function recordFailure(
   const { run, parts } = session;
   const { saved, inDoubt: wasInDoubt, unanswered: calls = 0 } = task.operation;
   const attempts = task.operation.attempts + (how === "unattempted" ? 0 : 1);
-  const inDoubt = wasInDoubt || (how !== "unattempted" && leavesDoubt(failure)) || undefined;
+  // A service may answer 500 after it has acted, which matters where the call must not be repeated.
+  const mayHaveActed = leavesDoubt(failure) || (!step.repeatable && failure.kind === "server");
+  const inDoubt = wasInDoubt || (how !== "unattempted" && mayHaveActed) || undefined;
   const unanswered = (calls > 0 && how === "attempted" && !isAnswerLost(failure) ? calls - 1 : calls) || undefined;
   const error = shownError(failure, context.item.calls.masker);
   error.message = withLines(error.message, task.element);
