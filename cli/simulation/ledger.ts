@@ -17,7 +17,7 @@ export interface Tally {
   overtaken: number;
   /** Held, queued, under way, or still at the source. */
   waiting: number;
-  /** Of the waiting: those queued behind another event. */
+  /** Of the waiting: those queued behind another event, and not held. */
   behind: number;
   /** A schedule's firings that did not happen. They are no events, since nothing makes up for them. */
   missed: number;
@@ -67,10 +67,10 @@ export class Ledger {
     this.behind = 0;
     for (let cursor: string | undefined; ; ) {
       const { items, next } = await listRuns(core, definition.id, { limit: 1000, cursor });
-      for (const { id, label, behind, unresolved, resolution } of items) {
+      for (const { id, label, status, behind, unresolved, resolution } of items) {
         const event = Number(label);
         if (!this.isInOutage(event)) continue;
-        if (behind && !this.failed.has(event)) this.behind++;
+        if (behind && status !== "held" && !this.failed.has(event)) this.behind++;
         if (resolution?.by === "superseded") {
           this.superseded.add(event);
           for (const events of [this.failed, this.unresolved, this.overtaken]) events.delete(event);

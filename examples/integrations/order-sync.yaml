@@ -1,3 +1,4 @@
+# Secret: CRM_TOKEN.
 # Keeps one deal in a CRM for each of a shop's orders. The shop posts the whole order each time that it changes.
 id: order-sync
 description: Keep a deal in the CRM for each order
