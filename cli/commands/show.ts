@@ -95,7 +95,7 @@ function printRun(out: Printer, run: RunDetailResource, now: number, command: (.
     Until: waitsFor && run.waitingUntil && moment(run.waitingUntil, now),
     Next: !behind && !resolution && waitsFor?.what !== "callback" && outlookText(run, now),
     "To answer it": waitsFor?.what === "callback" && command("answer", "--body", "{}"),
-    "First check": needsPerson && "whether the call arrived, since a retry sends it again",
+    "First check": needsPerson && "whether the call took effect, since a retry sends it again",
     "To retry now": isOpen && !overtakenBy && command("retry"),
     "To give it up": isOpen && command("dismiss"),
     "To retry anyway": overtakenBy && command("retry", "--force"),

@@ -12,6 +12,9 @@ import { Problem } from "../problem.ts";
 
 type StatusOptions = TargetOptions & JsonOption & { history: number; check?: boolean };
 
+/** So many unresolved runs are looked through for those that a bulk retry passes over. */
+const MAX_RUNS_READ = 100;
+
 export async function status(context: Context, id: string | undefined, options: StatusOptions): Promise<void> {
   const { out } = context;
   const client = await connect(context, options);
@@ -24,13 +27,13 @@ export async function status(context: Context, id: string | undefined, options: 
   if (id !== undefined && found) {
     const history = await client.history(id, options.history);
     if (options.json) printJson(out, { ...found, history });
-    else printStatus(out, client, found, now, true);
+    else await printStatus(out, client, found, now, true);
     if (!options.json && history.length > 0) printHistory(out, history);
   } else if (options.json) {
     printJson(out, all);
   } else {
     for (const automation of troubled) {
-      printStatus(out, client, automation, now, false);
+      await printStatus(out, client, automation, now, false);
       out.line();
     }
     out.line(summaryText(troubled.length, all.length));
@@ -47,9 +50,18 @@ function summaryText(troubled: number, all: number): string {
   return `${troubled} of ${automations} ${troubled === 1 ? "needs" : "need"} attention.`;
 }
 
-function printStatus(out: Printer, client: Client, found: AutomationResource, now: number, inFull: boolean): void {
+async function printStatus(
+  out: Printer,
+  client: Client,
+  found: AutomationResource,
+  now: number,
+  inFull: boolean,
+): Promise<void> {
   const { id, health, state, stateSince, version, held, unresolved, bulk, nextFireAt, webhookUrl, lastError } = found;
   const { description } = found.definition;
+  const failed = unresolved > 0 ? await client.runs(id, { unresolved: true }, MAX_RUNS_READ) : [];
+  const byHand = failed.filter(({ needsPerson }) => needsPerson);
+  const oldest = byHand.at(-1);
   out.line(toned("bold", id), "  ", healthText(health), toned("dim", inFull && description ? `  ${description}` : ""));
   printFields(out, {
     Why: health.status !== "ok" && health.why,
@@ -69,7 +81,10 @@ function printStatus(out: Printer, client: Client, found: AutomationResource, no
     Trigger: inFull && triggerText(found),
     Webhook: inFull && webhookUrl,
     Version: inFull && String(version),
-    "To retry": unresolved > 0 && client.command("retry", id, "--failed"),
+    "To retry": unresolved > byHand.length && client.command("retry", id, "--failed"),
+    "By hand":
+      oldest &&
+      `${counted(byHand.length, "run")} not repeatable. Check the other side, then: ${client.command("retry", id, oldest.id)}`,
     "To go on": state !== "active" && client.command("resume", id),
   });
 }

@@ -76,7 +76,7 @@ export function outlookText(run: RunResource, now: number): string | undefined {
   if (run.deadLettered) return "dead letter, waits for `mulligan redrive`";
   if (run.status === "held") return "waits to be released";
   if (run.behind) return `behind ${run.behind}`;
-  if (run.unresolved) return run.needsPerson ? "unresolved, outcome unknown" : "unresolved";
+  if (run.unresolved) return run.needsPerson ? "unresolved, not repeatable" : "unresolved";
   if (run.resolution) return resolutionText(run.resolution);
   if (run.waitingUntil) return `goes on ${relative(run.waitingUntil, now)}`;
   if (run.retriedBy) return `retried by ${run.retriedBy}`;

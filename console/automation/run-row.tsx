@@ -50,7 +50,7 @@ export function RunRow({ id, run }: { id: string; run: Run }): JSX.Element {
 function Next({ run }: { run: Run }): JSX.Element {
   const at = run.retryAt ?? run.waitingUntil;
   if (run.deadLettered) return <span>needs a redrive</span>;
-  if (run.unresolved) return <span>{run.needsPerson ? "outcome unknown" : "unresolved"}</span>;
+  if (run.unresolved) return <span>{run.needsPerson ? "not repeatable" : "unresolved"}</span>;
   if (run.behind) return <span>behind another</span>;
   if (run.resolution) return <span class="muted">{run.resolution.by}</span>;
   if (run.retriedBy || !at) return <span class="muted">{run.retriedBy && "retried"}</span>;

@@ -86,7 +86,7 @@ function FailedRun({ id, run }: { id: string; run: Run }): JSX.Element {
       <a href={links.run(id, run.id)} data-row>
         <bdi>{run.label || run.id}</bdi>
       </a>
-      {run.needsPerson && <span class="tag">may have arrived</span>}
+      {run.needsPerson && <span class="tag">not repeatable</span>}
       <span class="muted">
         <Time at={run.finishedAt ?? run.createdAt} />
       </span>

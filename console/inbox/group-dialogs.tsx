@@ -75,7 +75,7 @@ export function EditGroupDialog({ group, onClose }: Pick<Props, "group" | "onClo
     >
       <p>
         Each item gets these fields and keeps its others, and <code>null</code> removes one. What succeeded is not done
-        again. A run whose unrepeatable call may have arrived is passed over.
+        again. A run whose unrepeatable call was sent is passed over.
         {count > MAX_EDITED && ` The oldest ${MAX_EDITED} are taken at a time.`}
       </p>
       <label class="field">

@@ -60,7 +60,7 @@ export function RetryDialog({ id, run, onClose, edit, ...given }: Props): JSX.El
         </p>
       )}
       {run.needsPerson && (
-        <p>A call that must not be repeated may have arrived. Check the other side first: this retry sends it again.</p>
+        <p>A call that must not be repeated has failed. Check the other side first: this retry sends it again.</p>
       )}
       {edit && (
         <label class="field">

@@ -25,7 +25,7 @@ function resolving({ resolution, unresolved, overtakenBy, needsPerson }: RunDeta
   if (overtakenBy)
     return "A later event about the same thing has gone ahead. Dismiss this run, or force a retry that may undo that event.";
   if (needsPerson)
-    return "A call that must not be repeated may have arrived. Check the other side, then retry or dismiss this run.";
+    return "A call that must not be repeated has failed. Check the other side, then retry or dismiss this run.";
   return unresolved ? "No retry is planned. Retry it once the cause is mended, or dismiss it." : undefined;
 }
 

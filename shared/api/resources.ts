@@ -118,7 +118,7 @@ export const runResource = z
     waitsFor: z.object({ what: z.enum([...AWAITED, "retry", "rate"]), step: z.string().nullable() }).nullable(),
     behind: z.string().nullable().describe("The run about the same thing that it is queued behind."),
     unresolved: z.boolean().describe("It has failed with no retry to come."),
-    needsPerson: z.boolean().describe("An unrepeatable call may have arrived, so a bulk retry passes it over."),
+    needsPerson: z.boolean().describe("An unrepeatable call was sent and has failed, so a bulk retry passes it over."),
     resolution: z
       .object({ by: z.enum(["dismissed", "superseded", "relisted", "handled"]), at: time, run: z.string().nullable() })
       .nullable()

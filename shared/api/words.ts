@@ -37,7 +37,7 @@ export function bulkRemainder({ state, overtaken, unrepeatable }: BulkResource):
     overtaken > 0 &&
       `${grouped(overtaken)} overtaken: a retry would undo a later event about the same thing. Dismiss, or retry with force.`,
     unrepeatable > 0 &&
-      `${grouped(unrepeatable)} of unknown outcome: a call that must not be repeated may have arrived. Check the other side, then retry or dismiss each one.`,
+      `${grouped(unrepeatable)} not repeatable: only a person sends such a step again. Check the other side, then retry or dismiss each run.`,
   ].filter((line) => line !== false);
 }
 

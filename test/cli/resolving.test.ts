@@ -70,9 +70,20 @@ describe("all that failed", () => {
     remote.on("/crm", "reset", 200);
     await a.deliver({ id: 1 });
     const { code, out, err } = await watched(["retry", "a", "--failed", "--wait"]);
-    expect(out).toMatch(/is done: 1 passed over.\n +1 of unknown outcome/);
+    expect(out).toMatch(/is done: 1 passed over.\n +1 not repeatable/);
     expect([code, err]).toEqual([1, expect.stringContaining("mulligan runs a --unresolved")]);
     expect(remote.calls()).toHaveLength(1);
+  });
+
+  it("is not what status advises for a refused step that is not repeatable", async () => {
+    const { mulligan, remote, a } = await setUpTickets({}, { repeatable: false });
+    remote.on("/crm", 401, 200);
+    const [run] = await a.deliver({ id: 1 });
+    const { out } = await mulligan("status");
+    expect(out).toContain(`mulligan retry a ${run}`);
+    expect(out + (await mulligan("runs", "a")).out).not.toMatch(/--failed|unknown/);
+    expect((await mulligan("retry", "a", run, "--wait")).code).toBe(0);
+    expect([remote.calls().length, (await mulligan("status", "--check")).code]).toEqual([2, 0]);
   });
 
   it("is watched on a terminal, and what was overtaken goes with --force", async () => {
