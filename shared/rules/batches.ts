@@ -20,6 +20,8 @@ export interface Members {
   isStored: boolean;
   /** What a record is known by, if not by all of it. */
   essence?: ((record: Json) => Json) | undefined;
+  /** Records of one essence may differ in what is sent of them, so an earlier row cannot stand in for a new one. */
+  isLoose?: true;
 }
 
 /** One operation of an `each`. One that is `absent` was done for records which the list no longer has. */
@@ -113,13 +115,14 @@ class KeptRows {
   private constructor(
     private readonly earlier: EarlierRows,
     private readonly list: Unclaimed,
+    private readonly isLoose: boolean,
   ) {
     this.numbers = new Uint32Array(list.taken.length);
     this.ends = new Uint32Array(list.taken.length);
   }
 
   static async among(earlier: EarlierRows, members: Members, cut: Cut): Promise<KeptRows> {
-    const kept = new KeptRows(earlier, await Unclaimed.of(members));
+    const kept = new KeptRows(earlier, await Unclaimed.of(members), members.isLoose ?? false);
     for (const which of ["done", "open"] as const) {
       for await (const [number, row] of earlier.rows(which)) {
         if (!row.element.value) kept.byIdAlone.set(row.element.id, row.operation);
@@ -168,7 +171,7 @@ class KeptRows {
     const { inDoubt, saved, unanswered } = operation;
     const isWhole = this.list.hasAll(contents);
     const fits = batch === undefined ? !element.batch : element.batch && contents.length <= batch;
-    if (fits && isWhole && (inDoubt || unanswered || saved || contents.length === (batch ?? 1))) {
+    if (fits && isWhole && !this.isLoose && (inDoubt || unanswered || saved || contents.length === (batch ?? 1))) {
       this.keep(number, element, contents);
     } else if (unanswered && !(isForced && element.uncut) && contents.some((one) => this.list.hasAll([one]))) {
       this.uncut.set(number, isWhole && !isReworded ? "sent" : "held");
@@ -225,12 +228,11 @@ class Unclaimed {
   }
 
   keyOf(record: Json): bigint {
-    return keyOf(contentOf(this.essence(record)));
+    return keyOfRecord(this.essence(record));
   }
 
-  contentsOf({ value, batch }: Element): bigint[] {
-    const records = batch ? (readJsonText(value) as Json[]) : [readJsonText(value)];
-    return records.map((record) => this.keyOf(record));
+  contentsOf(element: Element): bigint[] {
+    return recordsOf(element).map((record) => this.keyOf(record));
   }
 
   claim(content: bigint): number | undefined {
@@ -248,6 +250,14 @@ class Unclaimed {
       return link > 0 && reached.set(content, this.next[link - 1] as number);
     });
   }
+}
+
+export function recordsOf({ value, batch }: Element): Json[] {
+  return batch ? (readJsonText(value) as Json[]) : [readJsonText(value)];
+}
+
+export function keyOfRecord(record: Json): bigint {
+  return keyOf(contentOf(record));
 }
 
 function contentOf(record: Json): string {

@@ -64,12 +64,19 @@ export interface Operation {
   sending?: true;
   /** An earlier attempt got no answer, so the other side may have acted on it. */
   inDoubt?: true;
-  /** In an `each`: how many of its calls have no answer. One counts from before it is made, so a crash or cancel shows. */
-  unanswered?: number;
+  /** Its calls that have no answer. One is listed from before it is made, so that a crash or a cancel shows. */
+  unanswered?: Call[];
   /** What the action has saved of itself. It holds only under the idempotency key that it was saved with. */
   saved?: { key: string; state: string };
   /** Done by an earlier run of the chain: readable by later steps, and no row of this run's log. */
   carried?: true;
+}
+
+/** A call's idempotency key, and where it went if its step's text tells. */
+export interface Call {
+  key: string;
+  connection?: string;
+  origin?: string;
 }
 
 /** What one operation of an `each` works on. */
@@ -107,6 +114,8 @@ export interface Segment {
   /** Of its operations' outputs, so that neither needs them read. */
   origins?: string[];
   outputLength?: number;
+  /** Some call of it has got no answer. */
+  hasUnanswered?: true;
 }
 
 export const MARKS = {
@@ -145,7 +154,7 @@ export interface StepNote {
   refreshes?: number;
   /** How often a correction of the item has given it a new key. */
   corrections?: number;
-  /** Its `each` has been edited, so a record is known by what the step reads of it. */
+  /** Its `each` has been edited, so a record may look different now. */
   reshaped?: true;
   /** What its loop sends has been edited, so no earlier call can be repeated as it was. */
   reworded?: true;

@@ -135,7 +135,9 @@ function checkEntry({ destination, journal, editions, redone }: Stage, entry: st
     const isCorrected = previous.isDisowned && between.some(({ isPatched }) => isPatched);
     const suffixes = new Set([previous, call].map(({ edition }) => editions[edition]?.suffix));
     const isRewritten =
-      entry.endsWith("/audit") && suffixes.size > 1 && (!previous.isRecorded || between.some((run) => run.isForced));
+      entry.endsWith("/audit") &&
+      suffixes.size > 1 &&
+      (previous.isDisowned || between.some((run) => run.isForced || (run.isByHand && !previous.isRecorded)));
     journal.expect(
       isRecut || isCorrected || isRewritten || redone.has(call.run.chain),
       "an entry is booked once",

@@ -11,6 +11,7 @@ import { listen } from "../callbacks.ts";
 import { appendRows, previewOf, valuesOf } from "../lists.ts";
 import { checkEarlierCopies } from "../retry/copies.ts";
 import { idempotencyKey } from "../retry/idempotency.ts";
+import { isAskedFor, mayDouble, reliesOnKey, serviceOf, unansweredWith } from "../retry/unanswered.ts";
 import type { StepContext } from "./item-context.ts";
 import { noteCall, recordFailure, recordResult, traceOf } from "./outcome.ts";
 import type { Session, Task } from "./session.ts";
@@ -18,6 +19,10 @@ import type { Session, Task } from "./session.ts";
 const HELD_BATCH =
   "These records may have arrived in a call that got no answer. They or the step have changed since, so that call " +
   "cannot be repeated under its key. Undo the change, or check the other side: if they are missing, retry with force";
+
+const HELD_CALL =
+  "An earlier call got no answer and may have arrived. It has been changed since, and would go under a new key. " +
+  "Undo the change, or check the other side: if it is missing, retry this run by hand";
 
 /** Returns when the operation is due next, or Infinity if it has ended or waits for its rate. */
 export async function attemptIfDue(context: StepContext, task: Task): Promise<number> {
@@ -42,13 +47,21 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
   if (scope instanceof Failure) return recordFailure(context, task, scope, "unattempted");
   if (!scope) return session.set(task, { status: "skipped", attempts: 0 });
   const key = await idempotencyKey(context, task);
-  // Saved by the write that goes ahead of each call anyway. An unrepeatable call has `sending` instead.
-  const isCounted = task.element && step.repeatable && !step.traits.lookup && !operation.awaits;
-  if (isCounted) amend({ unanswered: (operation.unanswered ?? 0) + 1 });
+  const call = { key, ...serviceOf(step) };
+  if (reliesOnKey(step) && mayDouble(operation, call) && !isAskedFor(session.run))
+    return recordFailure(context, task, new Failure("conflict", HELD_CALL), "unattempted");
+
+  const followsCrash = (session.run.workers.unreleased ?? 0) > 1;
+  const isListed = listsCalls(context, task);
+  // A first run's single call is spared the write: a crash shows in its run, and only a person retries it after a cancel.
+  const isSavedAhead = isListed && (task.element !== undefined || session.run.retryNumber > 0);
+  if (isSavedAhead) amend({ unanswered: unansweredWith(operation, call, false) });
   if (!(await mayCallOut(session)) || !(await throttle.admits(step))) {
-    if (isCounted) session.set(task, operation);
+    if (isSavedAhead) session.set(task, operation);
     return;
   }
+  if (isListed && !isSavedAhead)
+    task.operation = { ...operation, unanswered: unansweredWith(operation, call, followsCrash) };
 
   if (!step.repeatable) {
     amend({ sending: true });
@@ -67,7 +80,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     idempotencyKey: key,
     repeatable: step.repeatable,
     retryNumber: session.run.retryNumber,
-    followsCrash: (session.run.workers.unreleased ?? 0) > 1,
+    followsCrash,
     asksAfresh: step.traits.lookup === true && session.run.lineage?.retry?.mode === "replan",
     appendRows: (batches, start) => appendRows(session.storage, session.run, batches, start),
     storedRows: list && (() => valuesOf(session.storage, session.run, list)),
@@ -111,6 +124,12 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
   } finally {
     room.release();
   }
+}
+
+/** Whether a retry needs to know of a call that got no answer. An unrepeatable one has `sending` instead. */
+function listsCalls({ step }: StepContext, { element, operation }: Task): boolean {
+  if (operation.unanswered) return true;
+  return step.repeatable && !operation.awaits && (element ? !step.traits.lookup : reliesOnKey(step));
 }
 
 /** Why an unrepeatable call must not be made: it may have arrived, and no person has asked for it again. */

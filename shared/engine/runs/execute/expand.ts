@@ -3,7 +3,7 @@ import { below, narrowed } from "../../../definition/analysis.ts";
 import { reads, readsOf } from "../../../definition/references.ts";
 import { evaluate, isTrue } from "../../../expressions/expression.ts";
 import type { Scope } from "../../../expressions/scope.ts";
-import { type LoopRow, loopRows, type Member, type Members } from "../../../rules/batches.ts";
+import { type EarlierRows, type LoopRow, loopRows, type Member, type Members } from "../../../rules/batches.ts";
 import {
   FINALE,
   type Loop,
@@ -14,6 +14,7 @@ import {
   segmentId,
   segmentsOf,
 } from "../../../rules/page.ts";
+import { recognition } from "../../../rules/reshaping.ts";
 import { addToTally, tallyOperation } from "../../../rules/tally.ts";
 import { digest } from "../../../values/digest.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
@@ -34,6 +35,10 @@ const UNSTEADY = {
 
 /** Enough to record the failure. A killed invocation would cost no attempt, and the next would start over. */
 const RESERVE_MS = 60_000;
+
+const UNMATCHED =
+  "Since each was edited, records that were sent have left the list and unknown ones have come, which may be the same. " +
+  "Undo the edit, and make it in the step's request instead. If they are other records, retry with force";
 
 interface Expansion extends Pick<Loop, "madeFrom" | "hasUncut"> {
   segments: Segment[];
@@ -87,14 +92,14 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
   };
   if (list && where !== undefined) await checkColumns(where, members);
   const picked = where === undefined ? members : pickedBy(where, members, scope, checkTime);
-  const read = below(context.step.operationReads, "element");
   const { reshaped, reworded = false } = session.page.notes[operationId(context.index, context.step.id)] ?? {};
-  const essence = reshaped && ((record: Json): Json => narrowed(record, read));
+  const before = earlierRows(session, earlier);
+  const known = reshaped ? await recognised(context, picked, before) : picked;
   const { by, force = false } = session.run.lineage?.retry ?? {};
   const cut = { batch, isReworded: reworded, isForced: force && by === "person" };
   let hasUncut: true | undefined;
   async function* rows(): AsyncGenerator<LoopRow> {
-    for await (const row of loopRows({ ...picked, essence }, cut, earlierRows(session, earlier))) {
+    for await (const row of loopRows(known, cut, before)) {
       if (row.element.uncut) hasUncut = true;
       yield row;
     }
@@ -102,6 +107,16 @@ async function expansionOf(context: StepContext): Promise<Expansion | null> {
   const noted = list ? rows() : withMadeTokens(rows(), context.item.calls.masker);
   const segments = await storeSegments(session, noted, checkTime);
   return { segments, madeFrom, hasUncut };
+}
+
+/** The list of an edited `each`, with what its records are known by. */
+async function recognised({ session, step }: StepContext, members: Members, earlier: EarlierRows): Promise<Members> {
+  const read = below(step.operationReads, "element");
+  const essence = (record: Json): Json => narrowed(record, read);
+  if (step.traits.lookup || earlier.isEmpty) return { ...members, essence };
+  const found = await recognition(members, earlier, essence);
+  if (!found && !session.run.lineage?.retry?.force) throw new Failure("conflict", UNMATCHED);
+  return { ...members, essence, ...found };
 }
 
 async function* withMadeTokens(rows: AsyncIterable<LoopRow>, masker: Masker): AsyncGenerator<LoopRow> {

@@ -72,12 +72,13 @@ export function recordFailure(
 ): void {
   const { session, step } = context;
   const { run, parts } = session;
-  const { saved, inDoubt: wasInDoubt, unanswered: calls = 0 } = task.operation;
+  const { saved, inDoubt: wasInDoubt, unanswered: calls = [] } = task.operation;
   const attempts = task.operation.attempts + (how === "unattempted" ? 0 : 1);
   // A service may answer 500 after it has acted, which matters where the call must not be repeated.
   const mayHaveActed = leavesDoubt(failure) || (!step.repeatable && failure.kind === "server");
   const inDoubt = wasInDoubt || (how !== "unattempted" && mayHaveActed) || undefined;
-  const unanswered = (calls > 0 && how === "attempted" && !isAnswerLost(failure) ? calls - 1 : calls) || undefined;
+  const lost = how === "attempted" && !isAnswerLost(failure) ? calls.slice(0, -1) : calls;
+  const unanswered = lost.length > 0 ? lost : undefined;
   const error = shownError(failure, context.item.calls.masker);
   error.message = withLines(error.message, task.element);
   const fields = { automation: run.automation, run: runId(run), step: step.id, attempts, kind: error.kind };

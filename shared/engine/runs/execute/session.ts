@@ -230,13 +230,14 @@ function leftQuietly(run: Run): Run {
 
 export function withOperation(segment: Segment, index: number, operation: Operation): Segment {
   const { marks, operations, origins = [], outputLength = 0 } = segment;
-  const { origin, output, list } = operation;
+  const { origin, output, list, error, unanswered } = operation;
   return {
     ...segment,
     marks: marks.slice(0, index) + markOf(operation) + marks.slice(index + 1),
     operations: { ...operations, [index]: operation },
     origins: origin === undefined || origins.includes(origin) ? segment.origins : [...origins, origin],
     outputLength: outputLength + ((list ?? output)?.length ?? 0),
+    hasUnanswered: error && unanswered ? true : segment.hasUnanswered,
     dueAt: undefined,
   };
 }

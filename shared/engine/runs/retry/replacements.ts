@@ -1,8 +1,17 @@
 import type { AnalysedStep } from "../../../definition/analysis.ts";
-import { isOpen, type PageState, progressOf, type StepProgress, stepsOn } from "../../../rules/page.ts";
+import {
+  isOpen,
+  type PageState,
+  progressOf,
+  type StepProgress,
+  segmentsOf,
+  soleOperation,
+  stepsOn,
+} from "../../../rules/page.ts";
 import { own, type Plan, type Run } from "../run.ts";
 import { type CarryTerms, doneAs } from "./carry-over.ts";
 import { makesUuid } from "./renames.ts";
+import { isAskedFor, mayBeOneService, reliesOnKey, serviceOf } from "./unanswered.ts";
 
 type Terms = Pick<CarryTerms, "steps" | "basis" | "renamed" | "stepAs"> & {
   /** The steps of the earlier page's definition, and those that this retry was asked to redo. */
@@ -11,15 +20,16 @@ type Terms = Pick<CarryTerms, "steps" | "basis" | "renamed" | "stepAs"> & {
 };
 
 /**
- * A finished step has gone, and a new one has come that may be the same in other words. To send it could repeat the
- * first, and to leave it out could lose the second. So the retry fails, and asks which it is.
+ * A step that was or may have been done has gone, and a new one may be the same in other words. To send it could repeat
+ * the first, and to leave it out could lose the second. So the retry fails, and asks which it is.
  */
 export function doubtfulReplacement(
-  { lineage }: Run,
+  run: Run,
   previous: PageState,
   terms: Terms,
 ): Pick<Plan, "error" | "needsPerson"> | undefined {
   const { steps, former, renamed, redone } = terms;
+  const { lineage } = run;
   const { by, force } = lineage?.retry ?? {};
   const added = steps.filter(({ id }) => !renamed.has(id) && !redone.has(id) && !former.some((old) => old.id === id));
   if (added.length === 0) return undefined;
@@ -41,6 +51,16 @@ export function doubtfulReplacement(
         `If it is, give it its old id back, and retry. If it is not, retry this run with force.`;
       return { error: { kind: "conflict", message }, needsPerson: gone.repeatable ? undefined : "unrepeatable" };
     }
+    for (const id of isAskedFor(run) ? [] : left.filter((step) => hasUnanswered(previous, item, step))) {
+      const gone = terms.stepAs(doneAs(previous, item, id, terms.basis));
+      const due = added.filter((step) => reliesOnKey(step) && mayRun(progressOf(previous, item, step.id)));
+      const come = due.find((step) => gone && mayReachTheSame(gone, step));
+      if (!come) continue;
+      const message =
+        `The step ${id} got no answer and has left the definition. Its call may have arrived, and the new step ` +
+        `${come.id} may be the same. Undo the change, or check the other side: if it is missing, retry this run by hand.`;
+      return { error: { kind: "conflict", message } };
+    }
   }
   return undefined;
 }
@@ -54,15 +74,14 @@ function isEffect({ traits }: AnalysedStep): boolean {
   return !traits.lookup && !traits.waits;
 }
 
-function mayReachTheSame({ action: one }: AnalysedStep, { action: other }: AnalysedStep): boolean {
-  if (one.type === "http" && other.type === "http") {
-    const [a, b] = [one.config, other.config];
-    if (a.connection !== undefined || b.connection !== undefined)
-      return (a.connection ?? b.connection) === (b.connection ?? a.connection);
-    const [first, second] = [a.url, b.url].map((url) => /^\w+:\/\/[^/?{]+(?=[/?]|$)/.exec(url)?.[0]);
-    // An origin that comes from data or a secret could be any.
-    return !first || !second || first === second;
-  }
+function hasUnanswered(page: PageState, item: number, step: string): boolean {
+  const isLost = soleOperation(page, item, step)?.unanswered !== undefined;
+  return isLost || segmentsOf(page, item, step).some((segment) => segment.hasUnanswered);
+}
+
+function mayReachTheSame(gone: AnalysedStep, come: AnalysedStep): boolean {
+  const [one, other] = [gone.action, come.action];
+  if (one.type === "http" && other.type === "http") return mayBeOneService(serviceOf(gone), serviceOf(come));
   if (one.type === "copy" || one.type === "write") return other.type === one.type && other.config.to === one.config.to;
   // A file that has been moved or deleted is known to be, under any step's name.
   return one.type === other.type && one.type === "email";
