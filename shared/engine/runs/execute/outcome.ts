@@ -75,7 +75,7 @@ export function recordFailure(
   const { saved, inDoubt: wasInDoubt, unanswered: calls = [] } = task.operation;
   const attempts = task.operation.attempts + (how === "unattempted" ? 0 : 1);
   // A service may answer 500 after it has acted, which matters where the call must not be repeated.
-  const mayHaveActed = leavesDoubt(failure) || (!step.repeatable && failure.kind === "server");
+  const mayHaveActed = leavesDoubt(failure) || (needsPerson(step, failure) && failure.kind === "server");
   const inDoubt = wasInDoubt || (how !== "unattempted" && mayHaveActed) || undefined;
   const lost = how === "attempted" && !isAnswerLost(failure) ? calls.slice(0, -1) : calls;
   const unanswered = lost.length > 0 ? lost : undefined;
