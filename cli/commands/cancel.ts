@@ -1,3 +1,4 @@
+import { FILES_START_OVER } from "../../shared/api/words.ts";
 import { connect } from "../api/client.ts";
 import type { TargetOptions } from "../api/target.ts";
 import type { Context } from "../context.ts";
@@ -18,4 +19,5 @@ export async function cancel(
   if (run.unresolved) {
     context.err.line(`It is unresolved until you retry it, or give it up: ${client.command("dismiss", id, run.id)}`);
   }
+  if (run.keepsFiles) context.err.line(FILES_START_OVER);
 }

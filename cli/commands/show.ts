@@ -1,4 +1,5 @@
 import type { OperationResource, RunDetailResource } from "../../shared/api/resources.ts";
+import { FILES_START_OVER } from "../../shared/api/words.ts";
 import { stringifyJson } from "../../shared/values/json.ts";
 import { type Client, connect } from "../api/client.ts";
 import type { TargetOptions } from "../api/target.ts";
@@ -98,6 +99,7 @@ function printRun(out: Printer, run: RunDetailResource, now: number, command: (.
     "First check": needsPerson && "whether the call took effect, since a retry sends it again",
     "To retry now": isOpen && !overtakenBy && command("retry"),
     "To give it up": isOpen && command("dismiss"),
+    "Its files": run.keepsFiles && FILES_START_OVER,
     "To retry anyway": overtakenBy && command("retry", "--force"),
   });
 }

@@ -15,7 +15,7 @@ import { grouped, plural } from "../words/counts.ts";
 
 export const BULK_EFFECTS: Record<Bulk["action"], string> = {
   retry: "Each gets a new run, and what succeeded is not done again. It gives up after 20 failures in a row.",
-  dismiss: "Nothing is sent, so what they failed to do stays undone.",
+  dismiss: "Nothing is sent, so what they failed to do stays undone. A listing can take their files anew.",
 };
 
 interface Props {

@@ -4,7 +4,7 @@ import type { Bulk, Run } from "../api/resources.ts";
 import { SELDOM, useLive } from "../live/use-live.ts";
 import { links, UNRESOLVED } from "../navigation/routes.ts";
 import { RetryDialog } from "../run/retry-dialog.tsx";
-import { DISMISSAL } from "../run/run-actions.tsx";
+import { dismissal } from "../run/run-actions.tsx";
 import { CauseLine } from "../ui/cause-line.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { AskingButton, DialogButton } from "../ui/dialog-button.tsx";
@@ -92,7 +92,7 @@ function FailedRun({ id, run }: { id: string; run: Run }): JSX.Element {
       </span>
       <div class="actions">
         <AskingButton kind="plain" name="Dismiss" perform={() => api.dismiss(id, run.id)}>
-          {DISMISSAL}
+          {dismissal(run)}
         </AskingButton>
         <DialogButton kind="plain" icon="pencil" dialog={dialog(true)}>
           Edit and retry

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { FILES_START_OVER } from "../../shared/api/words.ts";
 import { api } from "../api/client.ts";
 import type { RunDetail } from "../api/resources.ts";
 import { go } from "../navigation/location.ts";
@@ -8,7 +9,10 @@ import { AskingButton, DialogButton } from "../ui/dialog-button.tsx";
 import { isUnfinished } from "../words/statuses.ts";
 import { canRetry, RetryDialog } from "./retry-dialog.tsx";
 
-export const DISMISSAL = "Nothing is sent and no retry follows, so what this run failed to do stays undone.";
+export function dismissal({ keepsFiles }: { keepsFiles: boolean }): string {
+  const undone = "Nothing is sent and no retry follows, so what this run failed to do stays undone.";
+  return keepsFiles ? `${undone} ${FILES_START_OVER}` : undone;
+}
 
 interface Props {
   id: string;
@@ -35,7 +39,7 @@ export function RunActions({ id, run, hasEvent }: Props): JSX.Element {
       )}
       {(run.unresolved || run.retryAt) && (
         <AskingButton name="Dismiss" perform={() => api.dismiss(id, run.id)}>
-          {DISMISSAL}
+          {dismissal(run)}
         </AskingButton>
       )}
       {canRetry(run) && hasEvent && (

@@ -26,8 +26,6 @@ export const copy: Action<ActionConfigs["copy"]> = async ({ to, ifExists, ...con
     // Its bytes are not the source's, so it cannot stand in for that, and a removal has to go by these hashes.
     const { size, sha256, sourceSha256 = null } = placed.made;
     Object.assign(output, { size, sha256, sourceSha256 });
-    // Noted as removed, or a retry would take it for a file that has left, and drop the steps that it still owes.
-    if (await wasUsedUp(item)) return { status: "success", output, file: null };
   } else if (await wasUsedUp(item)) {
     return {
       status: "success",

@@ -26,6 +26,7 @@ export const remove: Action<ActionConfigs["delete"]> = async (_config, context) 
     await unmark(item);
     return { status: "success", output, file: null };
   }
+  if (context.fate === "vanished" && (await hasLeft(item))) return { status: "skipped", output, reason: "done" };
   const mayHaveBeenRead = Object.keys(earlierOutputs(context)).length > 0;
   if (mayHaveBeenRead && (await wasUsedUp(item))) return { status: "skipped", output, reason: "done" };
 

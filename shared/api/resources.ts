@@ -119,6 +119,7 @@ export const runResource = z
     behind: z.string().nullable().describe("The run about the same thing that it is queued behind."),
     unresolved: z.boolean().describe("It has failed with no retry to come."),
     needsPerson: z.boolean().describe("An unrepeatable call was sent and has failed, so a bulk retry passes it over."),
+    keepsFiles: z.boolean().describe("Listings pass over any file that it left half done, until it is resolved."),
     resolution: z
       .object({ by: z.enum(["dismissed", "superseded", "relisted", "handled"]), at: time, run: z.string().nullable() })
       .nullable()

@@ -55,3 +55,7 @@ export function withTimesTold(next: string, tell: (time: string) => string): str
 }
 
 const grouped = (count: number): string => count.toLocaleString("en");
+
+/** What dismissing does to a run that `keepsFiles`. */
+export const FILES_START_OVER =
+  "Once a run is dismissed, a listing can take its files anew and repeat their calls. Move away those that must not be sent again.";

@@ -60,8 +60,8 @@ export interface ActionContext extends CallContext {
   log: AttemptLog;
   /** The item's file, where an earlier `move` left it. Null if the item is no file. */
   file: SourceFile | null;
-  /** What another operation of the chain has done with the file. A redo finds its own work done by this. */
-  fate?: "moved" | "deleted";
+  /** What the chain has done with the file, by which a redo finds its work done. `vanished` is not its doing. */
+  fate?: "moved" | "deleted" | "vanished";
   /** The steps whose copies an earlier run made, if a person has said that those may be gone. */
   waivedCopies?: string[];
   departures: Departures;

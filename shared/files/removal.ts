@@ -4,9 +4,9 @@ import { traitsOf } from "../definition/action.ts";
 import type { FileVersion } from "../ports/file-store.ts";
 import { MINUTE } from "../values/duration.ts";
 import { Deferral, Failure, orFailure } from "../values/failure.ts";
-import { fileChanged, type SourceFile, temporaryPath } from "../values/file.ts";
+import { type SourceFile, temporaryPath } from "../values/file.ts";
 import { isJsonObject, type Json } from "../values/json.ts";
-import { isS3, parseLocation, showLocation, toUrl } from "../values/location.ts";
+import { isS3, type Location, parseLocation, showLocation, toUrl } from "../values/location.ts";
 import type { Destination } from "./destination.ts";
 import { wasUsedUp } from "./mailbox.ts";
 import type { ItemFile } from "./open.ts";
@@ -49,11 +49,20 @@ export async function checkNotRewritten(
 ): Promise<void> {
   const found = await store.check(file);
   if (source.changedAt === undefined || found.changedAt === source.changedAt) return;
-  for (const { store: folder, path, hashes } of copies) {
+  for (const { store: folder, path, location, hashes } of copies) {
     const copy = hashes ? null : await folder.stat(path);
     const copied = hashes?.source ?? (copy && (await sha256OfFile(folder, copy, context)));
-    if (copied && copied !== (await sha256OfFile(store, found, context))) throw fileChanged(parseLocation(source.url));
+    if (copied && copied !== (await sha256OfFile(store, found, context))) throw sourceRewritten(source, location);
   }
+}
+
+/** Its version is as it was, so no trigger takes it for a new file until its modification time changes. */
+export function sourceRewritten({ url }: SourceFile, copy: Location): Failure {
+  return new Failure(
+    "conflict",
+    `${showLocation(parseLocation(url))} has changed since it was copied to ${showLocation(copy)}, so it stays. ` +
+      "To have it taken as a new file, move that copy out of the way, touch the source and dismiss this run",
+  );
 }
 
 /**

@@ -26,6 +26,8 @@ export interface PlanItem {
   file?: SourceFile;
   /** The item has left the plan. It stays on the page so that the chain remembers what was done for it. */
   absent?: true;
+  /** Something else has removed the file, which stays in the plan since it is half done. */
+  vanished?: true;
   /** Another upload has taken the file's name, while some of its rows were still to be delivered. */
   replaced?: true;
   /** The filter failed on this file, or it is `replaced`. Its steps fail for that reason, and other files go on. */
@@ -66,6 +68,8 @@ export interface Operation {
   inDoubt?: true;
   /** Its calls that have no answer. One is listed from before it is made, so that a crash or a cancel shows. */
   unanswered?: Call[];
+  /** For a file: some failed call, under whichever key, was not plainly refused. */
+  unrefused?: true;
   /** What the action has saved of itself. It holds only under the idempotency key that it was saved with. */
   saved?: { key: string; state: string };
   /** Done by an earlier run of the chain: readable by later steps, and no row of this run's log. */

@@ -25,7 +25,7 @@ async function failingOn(refused: string[], names: string[], more = {}, trigger 
 }
 
 describe("a retry that plans again", () => {
-  test("leaves out what is done and what has vanished, and takes what is new or changed", async () => {
+  test("leaves out what is done, finishes what has vanished half done, and takes what is new or changed", async () => {
     const { disk, add, retried } = await failingOn(
       ["changed", "failed", "vanished"],
       ["changed", "done", "failed", "vanished"],
@@ -33,7 +33,13 @@ describe("a retry that plans again", () => {
     await disk.remove("in/vanished");
     await add("changed", "new");
     const changed = ["copy changed: skipped", "tell changed: success"];
-    const rows = [...changed, "copy new: success", "tell new: success", "tell failed: success"];
+    const rows = [
+      ...changed,
+      "copy new: success",
+      "tell new: success",
+      "tell failed: success",
+      "tell vanished: success",
+    ];
     expect(await retried()).toEqual(["success", ...rows.sort()]);
   });
 

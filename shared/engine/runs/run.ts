@@ -2,7 +2,7 @@ import type { Lease } from "../../ports/leases.ts";
 import type { Report } from "../../rules/health.ts";
 import type { Page, Payload, PlanItem } from "../../rules/page.ts";
 import { awaited, type Tally } from "../../rules/tally.ts";
-import type { Verdict } from "../../rules/verdict.ts";
+import { isFailed, type Verdict } from "../../rules/verdict.ts";
 import type { ErrorInfo } from "../../values/failure.ts";
 import type { Notice, Owned } from "../automations/record.ts";
 
@@ -98,6 +98,8 @@ export interface Plan {
   error?: ErrorInfo;
   /** Only a person may retry it: an `unrepeatable` call may have arrived, or its event is `unfit` to run as it is. */
   needsPerson?: "unrepeatable" | "unfit";
+  /** Its files get calls that a later listing would repeat. They are `made` once one may have arrived. */
+  fileCalls?: "planned" | "made";
 }
 
 export type Planning =
@@ -221,7 +223,7 @@ export type Effect =
   | { type: "join" | "stay" | "leave"; place: Place }
   /** Compare its event's version with the others of its key. */
   | { type: "supersede" }
-  /** Keep later listings from a file that it could not remove, or some of whose rows it has delivered. */
+  /** Keep later listings from a file that it could not remove. */
   | { type: "withhold"; file: string }
   /** It has taken files from another chain, which may have nothing left to do. */
   | { type: "relisted"; chain: string };
@@ -246,6 +248,12 @@ export function leaseOf({ state }: Run): Lease | undefined {
 /** It is its chain's newest, and its event has not arrived. */
 export function isOpenFailure({ state: { phase } }: Run): boolean {
   return phase === "awaiting_retry" || phase === "unresolved";
+}
+
+/** Some file may have had a call and still be owed steps. A worker may be in a call of which nothing is saved yet. */
+export function mayHaveHalfDoneFiles({ plan: { fileCalls, finale }, workers }: Run): boolean {
+  if (finale && !isFailed(finale.status)) return false;
+  return fileCalls === "made" || (fileCalls === "planned" && workers.unreleased !== undefined);
 }
 
 /** It waits because a step says so, and after no error. */

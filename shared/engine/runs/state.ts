@@ -9,6 +9,7 @@ import {
   isOpenFailure,
   type LineKind,
   leaseOf,
+  mayHaveHalfDoneFiles,
   type Ordering,
   type Place,
   placeIn,
@@ -173,8 +174,9 @@ export function transition(run: Run, event: RunEvent, now: number): Run | undefi
       if (state.phase === "awaiting_retry") return ended(run, { phase: "unresolved", end: state.end });
       if (!isUnfinished) return undefined;
       const cutOff = withCallsCutOff(run);
-      // Canceling a retry leaves its chain's failure as it was.
-      const isOpen = cutOff.plan.needsPerson === "unrepeatable" || run.lineage?.retry?.ofFailure;
+      // Canceling a retry leaves its chain's failure as it was, and only an open chain keeps its files from listings.
+      const isOpen =
+        cutOff.plan.needsPerson === "unrepeatable" || run.lineage?.retry?.ofFailure || mayHaveHalfDoneFiles(run);
       const phase = isOpen && run.source.type !== "notice" ? "unresolved" : "settled";
       return ended(cutOff, { phase, end: { status: "canceled", at: now } });
     }

@@ -15,6 +15,8 @@ export type SeenFile = {
   retryNumber: number;
   /** When it took the file, which for a held run is long after it was created. */
   order: string;
+  /** Where it is in the chain's plan. Stored format 1 did not say. */
+  page?: number;
   /** The file was seen to leave its watched folder, so its return is an event. */
   left?: true;
   /** Its chain could not remove it, and listings pass it over until that chain is resolved. */

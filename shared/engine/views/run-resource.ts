@@ -4,7 +4,7 @@ import { headsOf, membersOf } from "../admission/line.ts";
 import { orderLine } from "../admission/order.ts";
 import type { Core } from "../host.ts";
 import { statusOf } from "../runs/record.ts";
-import { endOf, placeIn, type Run, runId } from "../runs/run.ts";
+import { endOf, isOpenFailure, mayHaveHalfDoneFiles, placeIn, type Run, runId } from "../runs/run.ts";
 import { sideBySide } from "../side-by-side.ts";
 import { isoTime, isoTimeOrNull } from "./time.ts";
 
@@ -42,6 +42,7 @@ export function runResourceOf(run: Run, holder?: Run): RunResource {
     deadLettered: state.phase === "dead_letter",
     unresolved: state.phase === "unresolved",
     needsPerson: state.phase === "unresolved" && plan.needsPerson === "unrepeatable",
+    keepsFiles: isOpenFailure(run) && mayHaveHalfDoneFiles(run),
     resolution: resolution ? { by: resolution.by, at: isoTime(resolution.at), run: resolution.run ?? null } : null,
     error: plan.error ?? null,
     firstFailure: plan.firstFailure ?? null,

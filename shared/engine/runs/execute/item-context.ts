@@ -31,8 +31,6 @@ const MAX_LOOP_OUTPUT = 32 * 2 ** 20;
 export class ItemContext {
   readonly item: PlanItem;
   readonly calls: CallContext;
-  /** This worker has seen to it that later listings pass the item's file over. */
-  isWithheld = false;
   /** Only what is small enough to lie in the page, and only of steps that have ended. */
   private readonly known = new Map<string, Json | undefined>();
   private ownScope: Scope | undefined;
@@ -52,7 +50,8 @@ export class ItemContext {
   get whereabouts(): Pick<ActionContext, "file" | "fate"> {
     const { file = null } = this.index === FINALE ? {} : this.item;
     const left = this.session.page.files[this.index];
-    return left ? { file: left, fate: "moved" } : { file, fate: left === null ? "deleted" : undefined };
+    if (left !== undefined) return left ? { file: left, fate: "moved" } : { file, fate: "deleted" };
+    return { file, fate: file && this.item.vanished ? "vanished" : undefined };
   }
 
   writtenBy(step: string): string | undefined {

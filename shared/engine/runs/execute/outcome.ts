@@ -6,8 +6,8 @@ import { isPenalised } from "../../../rules/penalty.ts";
 import type { ErrorInfo, Failure } from "../../../values/failure.ts";
 import { type Json, stringifyJson } from "../../../values/json.ts";
 import { shownError } from "../../calls.ts";
-import { fileId } from "../../store/seen-keys.ts";
 import { storePayload } from "../pages.ts";
+import { callsOncePerFile, isCall, mayHaveArrived } from "../plan/half-done.ts";
 import { runId } from "../run.ts";
 import type { StepContext } from "./item-context.ts";
 import type { Session, Task } from "./session.ts";
@@ -59,7 +59,7 @@ export function recordResult(
   }
   if (result.file !== undefined) session.edit({ files: { [index]: result.file } });
   session.set(task, { ...operation, list: result.list, origin: result.origin, wrote: result.wrote });
-  if (task.element) withholdIfImporting(context);
+  noteFileCall(context);
 }
 
 /** `unanswered` is an unrepeatable call of which no outcome was recorded: an attempt, and no fault of the other side. */
@@ -79,19 +79,22 @@ export function recordFailure(
   const inDoubt = wasInDoubt || (how !== "unattempted" && mayHaveActed) || undefined;
   const lost = how === "attempted" && !isAnswerLost(failure) ? calls.slice(0, -1) : calls;
   const unanswered = lost.length > 0 ? lost : undefined;
+  const unrefused =
+    task.operation.unrefused || (how !== "unattempted" && isUnrefused(context, task, failure)) || undefined;
+  const kept = { saved, inDoubt, unanswered, unrefused };
   const error = shownError(failure, context.item.calls.masker);
   error.message = withLines(error.message, task.element);
   const fields = { automation: run.automation, run: runId(run), step: step.id, attempts, kind: error.kind };
   if (how === "attempted" && failure.kind !== "invalid") noteCall(context);
 
-  if ((inDoubt || unanswered) && task.element) withholdIfImporting(context);
+  if (mayHaveArrived(step, kept)) noteFileCall(context);
 
   // A worker that died may have made the call without a trace.
   const followsDoubt = wasInDoubt || (run.workers.unreleased ?? 0) > 1;
   const delay = how === "attempted" ? retryDelay(step, attempts, failure, followsDoubt) : null;
   if (delay !== null) {
     const at = parts.host.clock.now() + delay;
-    session.set(task, { status: "pending", attempts, at, error, saved, inDoubt, unanswered, ...trace });
+    session.set(task, { status: "pending", attempts, at, error, ...kept, ...trace });
     run.plan.lastError = { ...error, step: step.id };
     parts.host.telemetry.emit("step.waiting", { ...fields, message: error.message, delayMs: delay });
     return;
@@ -101,10 +104,22 @@ export function recordFailure(
     error.message = `${error.message.replace(/\.?$/, ".")} ${adviceOn(error)}`;
   }
   if (how === "attempted" && task.element?.uncut) error.message = `${error.message.replace(/\.?$/, ".")} ${SENT_UNCUT}`;
-  session.set(task, { status: "failure", attempts, error, saved, inDoubt, unanswered, ...trace });
+  session.set(task, { status: "failure", attempts, error, ...kept, ...trace });
   run.plan.firstFailure ??= { ...error, step: step.id };
   parts.host.telemetry.emit("step.failed", { ...fields, message: error.message });
   if (how !== "unanswered") earnPoint(session, step.id, error);
+}
+
+/** A 500 is no refusal, and a worker that died may have made a single call without a trace. */
+function isUnrefused({ session, step, item }: StepContext, { element }: Task, failure: Failure): boolean {
+  if (!item.item.file || !isCall(step)) return false;
+  if (!element && (session.run.workers.unreleased ?? 0) > 1) return true;
+  return isAnswerLost(failure) || (failure.kind === "server" && !failure.details.unsent);
+}
+
+/** Saved with the outcome, at no write of its own. */
+function noteFileCall({ session: { run, parts }, step, index }: StepContext): void {
+  if (index !== FINALE && isCall(step) && callsOncePerFile(parts.version)) run.plan.fileCalls = "made";
 }
 
 /** A trial counts only if it has reached for the other side. */
@@ -112,17 +127,6 @@ export function noteCall({ session, step, index }: StepContext): void {
   if (step.traits.internal || index === FINALE) return;
   session.calledOut = true;
   if (session.run.scoring.trial) session.run.scoring.trial = "proven";
-}
-
-/** Once some rows of a file may have arrived, no later listing may start it over while this chain is unresolved. */
-function withholdIfImporting({ session, step, index, item }: StepContext): void {
-  const { steps, version } = session.parts;
-  const { file } = item.item;
-  if (item.isWithheld || !file || index === FINALE || step.traits.lookup || version.definition.trigger.type !== "files")
-    return;
-  if (!steps.some(({ id, traits }) => traits.readsRows && step.ancestors.includes(id))) return;
-  item.isWithheld = true;
-  session.owe({ type: "withhold", file: fileId(file) });
 }
 
 function withLines(message: string, element: Element | undefined): string {

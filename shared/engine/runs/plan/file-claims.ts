@@ -13,6 +13,7 @@ import { fileId, type SeenFile, seenFiles, seenKey } from "../../store/seen-keys
 import { readPageState } from "../pages.ts";
 import { changeRun, runKey, runs, troublePartition } from "../record.ts";
 import { endOf, originOf, type Run, runId } from "../run.ts";
+import { callsOncePerFile, isCall, isHalfDone, withCallsInFlight } from "./half-done.ts";
 
 type Mark = NonNullable<SeenFile>;
 
@@ -21,6 +22,8 @@ const BATCH = 200;
 /** A version of a file belongs to one chain at a time. This tells whether one run may have it. */
 export class FileClaims {
   private readonly newestRuns = new Map<string, Run | undefined>();
+  /** By chain and page. */
+  private readonly halfDone = new Map<string, Set<string>>();
 
   constructor(
     private readonly core: Core,
@@ -58,7 +61,7 @@ export class FileClaims {
     if (!this.newestRuns.has(mark.chain)) this.newestRuns.set(mark.chain, await newestRun(this.core, run, mark.chain));
     const owner = this.newestRuns.get(mark.chain);
     if (!owner) return true;
-    if (run.source.type === "listing") return !keepsFile(owner, mark);
+    if (run.source.type === "listing") return !(await this.keepsFile(owner, file, mark));
     // A person who names a file takes it from a chain that only waits, and not from under a running one.
     if (endOf(owner)) return true;
     throw new Failure(
@@ -66,6 +69,30 @@ export class FileClaims {
       `${JSON.stringify(file.path)} belongs to run ${runId(owner)}, which has not finished.`,
     );
   }
+
+  private async keepsFile(owner: Run, file: SourceFile, { withheld, page }: Mark): Promise<boolean> {
+    const { phase } = owner.state;
+    if (phase !== "unresolved") return phase !== "settled" && phase !== "expired";
+    if (owner.plan.needsPerson === "unrepeatable" || withheld) return true;
+    const key = `${owner.chain} ${page}`;
+    if (!this.halfDone.has(key)) this.halfDone.set(key, await halfDoneFiles(this.core, owner, page));
+    return this.halfDone.get(key)?.has(fileId(file)) === true;
+  }
+}
+
+/** The ids of the files for which a later listing would repeat a call: those on one page of the plan, or on all. */
+async function halfDoneFiles(host: Core, newest: Run, only: number | undefined): Promise<Set<string>> {
+  const ids = new Set<string>();
+  const run = await lastWholePlan(host, newest);
+  const version = run?.definition && (await loadVersion(host, run.incarnation, run.definition));
+  if (!run || !version || !callsOncePerFile(version)) return ids;
+  const { steps } = version;
+  for (let index = only ?? 0; index < run.plan.pages && index <= (only ?? index); index++) {
+    const page = withCallsInFlight(await readPageState(host, run, index), run, steps);
+    for (const [item, { file }] of page.items.entries())
+      if (file && (await isHalfDone({ host, run, steps }, page, item, isCall))) ids.add(fileId(file));
+  }
+  return ids;
 }
 
 /** For each file that the chain had: the run of another chain that has taken it since, if one has. */
@@ -86,7 +113,7 @@ export function markKeyOfName({ incarnation }: Owned, { url }: SourceFile): Key 
   return seenKey(incarnation, digest(["name", url]));
 }
 
-/** For a file whose copy has gone, or that is half imported: a later listing would deliver it a second time. */
+/** For a file whose copy has gone: a later listing would deliver it a second time. */
 export async function withholdFile(core: Core, run: Run, file: string): Promise<void> {
   await seenFiles.update(core, seenKey(run.incarnation, file), (mark) =>
     mark?.chain === run.chain && !mark.withheld ? { ...mark, withheld: true } : undefined,
@@ -146,11 +173,6 @@ export async function resolveFailedListings(core: Core, { incarnation }: Owned, 
     if (earlier.length < BATCH) return;
     after = earlier.at(-1)?.sort;
   }
-}
-
-function keepsFile({ state: { phase }, plan }: Run, { withheld }: Mark): boolean {
-  if (phase === "unresolved") return plan.needsPerson === "unrepeatable" || withheld === true;
-  return phase !== "settled" && phase !== "expired";
 }
 
 function isLater(mark: Mark, run: Run): boolean {

@@ -6,6 +6,7 @@ import { readPageState } from "../pages.ts";
 import { orderNow } from "../record.ts";
 import type { Planning, Run } from "../run.ts";
 import { isInBasis, markKeyOfFile, markKeyOfName, resolveFailedListings } from "./file-claims.ts";
+import { callsOncePerFile } from "./half-done.ts";
 
 type Marking = Extract<Planning, { phase: "mark" }>;
 
@@ -27,6 +28,7 @@ export async function markFiles(session: Session, from: Marking): Promise<void> 
   await session.turnTo(0);
   if (run.source.type === "listing") await resolveFailedListings(host, run, run.order);
   for (const chain of takenFrom) session.owe({ type: "relisted", chain });
+  if (callsOncePerFile(session.parts.version)) run.plan.fileCalls ??= "planned";
   session.advancePlan(undefined);
 }
 
@@ -48,7 +50,9 @@ async function markPage(session: Session, page: number, files: SourceFile[], tak
     await session.commit();
     const marked = await sideBySide([...keys.entries()], async ([index, key]) => {
       const mark = stored[index] ?? null;
-      return (mark?.value && keeps(mark.value, run)) || (await seenFiles.save(host, key, own, mark)).written;
+      return (
+        (mark?.value && keeps(mark.value, run)) || (await seenFiles.save(host, key, { ...own, page }, mark)).written
+      );
     });
     if (!marked.every(Boolean)) continue;
     const isCarried = (mark?: SeenFile): boolean => mark?.chain === run.chain && isInBasis(mark, run);

@@ -51,9 +51,9 @@ export function carryOver(previous: PageState, terms: CarryTerms): PageState {
 }
 
 /** An operation that is to be made again keeps only what its action saved, and whether it may have arrived. */
-export function reopened({ saved, inDoubt, sending, unanswered }: Operation): Operation {
-  if (!(saved || inDoubt || sending || unanswered)) return UNTOUCHED;
-  return { ...UNTOUCHED, saved, inDoubt: inDoubt ?? sending, unanswered };
+export function reopened({ saved, inDoubt, sending, unanswered, unrefused }: Operation): Operation {
+  if (!(saved || inDoubt || sending || unanswered || unrefused)) return UNTOUCHED;
+  return { ...UNTOUCHED, saved, inDoubt: inDoubt ?? sending, unanswered, unrefused };
 }
 
 /** Under which definition, and as which step, the work on the earlier page was done. */

@@ -1,6 +1,6 @@
 import type { ActionContext, CallContext } from "../../../calls/context.ts";
 import { hasLeft, openItemFile } from "../../../files/open.ts";
-import { isIntact, openCopies } from "../../../files/removal.ts";
+import { checkNotRewritten, isIntact, openCopies, sourceRewritten } from "../../../files/removal.ts";
 import { isOpen, operationId, type PageState, progressOf, readJsonText, soleOperation } from "../../../rules/page.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
 import type { SourceFile } from "../../../values/file.ts";
@@ -35,9 +35,15 @@ export async function checkEarlierCopies(
   // Then there is nothing left to lose, and the action knows whether that was its own doing.
   if (await hasLeft(source)) return;
 
-  for (const copy of await openCopies(outputs, context)) {
+  const opened = await openCopies(outputs, context);
+  for (const copy of opened) {
     if (await isIntact(copy, source, context)) continue;
     session.owe({ type: "withhold", file: fileId(item.item.file as SourceFile) });
+    // It may be the source that has changed. Where that has no change time, only an untouched copy shows it.
+    await checkNotRewritten(source, opened, context);
+    const found = source.source.changedAt === undefined && (await copy.store.stat(copy.path));
+    if (found && copies.some(({ id }) => item.writtenBy(id) === found.version))
+      throw sourceRewritten(source.source, copy.location);
     throw new Failure(
       "conflict",
       `The copy at ${showLocation(copy.location)} is gone or has changed, so the source stays. ` +

@@ -8,6 +8,7 @@ import {
   soleOperation,
   stepsOn,
 } from "../../../rules/page.ts";
+import { isEffect } from "../plan/half-done.ts";
 import { own, type Plan, type Run } from "../run.ts";
 import { type CarryTerms, doneAs } from "./carry-over.ts";
 import { makesUuid } from "./renames.ts";
@@ -68,10 +69,6 @@ export function doubtfulReplacement(
 /** An id that comes back may have been skipped before it left, and a skip is judged again. */
 function mayRun(progress: StepProgress): boolean {
   return isOpen(progress) || !progress.hasEffect;
-}
-
-function isEffect({ traits }: AnalysedStep): boolean {
-  return !traits.lookup && !traits.waits;
 }
 
 function hasUnanswered(page: PageState, item: number, step: string): boolean {

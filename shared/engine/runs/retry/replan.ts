@@ -19,8 +19,9 @@ import { fileId } from "../../store/seen-keys.ts";
 import type { Session } from "../execute/session.ts";
 import { readPageState, readPayload, storePayload, withStoredPayloads } from "../pages.ts";
 import type { FileSelection } from "../plan/file-selection.ts";
+import { isEffect, isHalfDone, withCallsInFlight } from "../plan/half-done.ts";
 import { runKey, runs } from "../record.ts";
-import { own, type Planning, type RetryMode, type Run, redoCount } from "../run.ts";
+import { mayHaveHalfDoneFiles, own, type Planning, type RetryMode, type Run, redoCount } from "../run.ts";
 import { type CarryTerms, carryOver } from "./carry-over.ts";
 import { misplacedCopies } from "./copies.ts";
 import { readsChange } from "./correction.ts";
@@ -35,6 +36,13 @@ interface Look {
   /** Something else has its name now. */
   isChanged?: true;
   replacement?: SourceFile | undefined;
+}
+
+/** How far the chain has got with a file. */
+interface Standing {
+  hasLeftPlan: boolean;
+  owesRows: boolean;
+  isHalfDone(): Promise<boolean>;
 }
 
 /** Starts a retry's plan from the chain's last whole one. */
@@ -55,6 +63,7 @@ export async function carryPages(session: Session, carry: Carry, selection: File
   const formerSteps = basis.plan.planning ? [] : await stepsOf(basisDefinition);
   const renamed = renamesBetween(formerSteps, steps, (id) => totalOf(basis.plan.tally, "failure", id) > 0);
   const before = basis.lineage;
+  if (mayHaveHalfDoneFiles(basis)) run.plan.fileCalls = "made";
   const redone = new Set(steps.map(({ id }) => id).filter((id) => redoCount(run, id) > redoCount(basis, id)));
   for (const [id, was] of [...renamed, ...uuidHeir(formerSteps, steps, renamed)]) {
     run.lineage.formerIds = { ...run.lineage.formerIds, [id]: own(before?.formerIds, was) ?? was };
@@ -68,7 +77,7 @@ export async function carryPages(session: Session, carry: Carry, selection: File
 
   for (let index = carry.page; index < basis.plan.pages; index++) {
     if (index > carry.page && session.outOfTime) return;
-    const previous = await readPageState(host, basis, index);
+    const previous = withCallsInFlight(await readPageState(host, basis, index), basis, formerSteps);
     for (const { doneAs } of Object.values(previous.notes)) if (doneAs) await stepsOf(doneAs.definition);
     const refusal = doubtfulReplacement(run, previous, { ...terms, former: formerSteps, redone });
     if (refusal) return void Object.assign(run.plan, refusal);
@@ -130,7 +139,8 @@ async function reviewFiles(
   mode: RetryMode,
   selection: FileSelection,
 ): Promise<void> {
-  const { steps } = session.parts;
+  const { run } = session;
+  const { host, steps } = session.parts;
   const files = page.items.map(({ file }) => file as SourceFile);
   const lost = await selection.claims.lost(files);
   const newer = await sideBySide([...files.entries()], async ([index, file]) => {
@@ -139,12 +149,16 @@ async function reviewFiles(
     const before = page.items[index] as PlanItem;
     if (lost[index]) page.items[index] = { file, absent: true };
     if (lost[index] || !steps.some(({ id }) => isOpen(progressOf(page, index, id)))) return null;
-    const standing = { hasLeftPlan: before.absent ?? false, owesRows: owesRows(page, index, steps) };
+    const standing: Standing = {
+      hasLeftPlan: before.absent ?? false,
+      owesRows: owesRows(page, index, steps),
+      isHalfDone: () => isHalfDone({ host, run, steps }, page, index, isEffect),
+    };
     const { item, isChanged, replacement }: Look =
-      mode === "resume" ? { item: before } : await lookAgain(session.run, file, selection, standing);
+      mode === "resume" ? { item: before } : await lookAgain(run, file, selection, standing);
     const isHalfImported = standing.owesRows && !standing.hasLeftPlan;
     const isReplaced = isHalfImported && (isChanged || before.replaced || (await selection.claims.isNameTaken(file)));
-    page.items[index] = isReplaced ? replacedItem(session.run, file) : (item ?? { file, absent: true });
+    page.items[index] = isReplaced ? replacedItem(run, file) : (item ?? { file, absent: true });
     return replacement ?? null;
   });
   const known = new Set(files.map(fileId));
@@ -186,14 +200,15 @@ function owesRows(page: PageState, item: number, steps: AnalysedStep[]): boolean
 }
 
 /**
- * A listing's file leaves if it is gone, changed or no longer matched. A named file, or an event's, leaves only for
- * a newer version: if it is gone, its steps say so. Only a named one brings that version in; the others have a trigger.
+ * A listing's file leaves if it is changed, no longer matched, or gone before anything was done for it. A named file,
+ * or an event's, leaves only for a newer version. Only a named one brings that version in; the others have a trigger.
+ * If one that stays is gone, the steps that need it say so.
  */
 async function lookAgain(
   { source: { type } }: Run,
   file: SourceFile,
   selection: FileSelection,
-  { hasLeftPlan, owesRows }: { hasLeftPlan: boolean; owesRows: boolean },
+  { hasLeftPlan, owesRows, isHalfDone }: Standing,
 ): Promise<Look> {
   const source = await selection.source();
   // By its address, since `from` may have been edited.
@@ -206,8 +221,13 @@ async function lookAgain(
       return { item: null, isChanged: true };
     throw found;
   }
-  const isOwed = type !== "listing" || (owesRows && Boolean(path));
-  if (!found) return { item: hasLeftPlan || !isOwed ? null : await selection.admit(file) };
+  if (!found) {
+    if (hasLeftPlan) return { item: null };
+    if (type !== "listing") return { item: await selection.admit(file) };
+    const isOwed = path && (owesRows || (source.matches(path) && (await isHalfDone())));
+    const item = isOwed ? await selection.admit(file) : null;
+    return { item: item && { ...item, vanished: true } };
+  }
   if (fileId(found) !== fileId(file))
     return { item: null, isChanged: true, replacement: type === "named" ? found : undefined };
   if (type === "listing" && !owesRows && !source.matches(found.path)) return { item: null };
