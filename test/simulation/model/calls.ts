@@ -81,6 +81,7 @@ export function recordCall(ledger: Ledger, by: Invocation, request: Request, key
     checkNeeds(ledger, call, step, request.read, where);
     checkRate(ledger, call, step, where);
     if (!wasReplaced) checkOwnership(ledger, call, where);
+    if (!wasReplaced) checkNotStartedOver(ledger, call, where);
   } else {
     chain.incarnation.notices.push({ type: request.type ?? "", time: Date.parse(request.at ?? ""), key });
   }
@@ -164,4 +165,26 @@ function checkOwnership(ledger: Ledger, { run: { chain, row }, item }: Call, whe
         (trigger.select === "new" || run.chain.origin > chain.origin),
     );
   ledger.expect(!rival, "a version of a file belongs to one chain at a time", () => `${where}, and ${rival?.run.id}`);
+}
+
+/** A file that has had a call and is still to be removed stays with its chain, unless a person steps in. */
+function checkNotStartedOver(ledger: Ledger, { run: { chain }, item }: Call, where: string): void {
+  const { runs, subject } = chain.incarnation;
+  const { trigger, steps, ifExists } = subject.blueprint;
+  // Under `skip`, a file whose place is taken stays, and its run is a success.
+  const removes = ifExists !== "skip" && steps.some(({ action }) => action === "move" || action === "delete");
+  if (trigger.type !== "files" || !removes || runs.some(({ row }) => row.source.type === "named")) return;
+  const isSeenTo = ({ row, request }: SeenRun): boolean =>
+    row.resolution === "dismissed" || request?.from !== undefined;
+  const earlier = ledger.callsForItem
+    .get(item)
+    ?.find(
+      ({ run, step, recordedAt }) =>
+        recordedAt !== undefined &&
+        step?.id !== EXTRA &&
+        run.chain !== chain &&
+        run.chain.incarnation === chain.incarnation &&
+        !run.chain.runs.some(isSeenTo),
+    );
+  ledger.expect(!earlier, "no listing starts a half-done file over", () => `${where}, and ${earlier?.run.id}`);
 }
