@@ -20,9 +20,10 @@ interface Write {
 
 /** Keeps one commit from holding up the event loop for more than some milliseconds. */
 const MAX_WRITES_PER_COMMIT = 1000;
+const MAX_GATHERING_MS = 10;
 
 /**
- * The SQLite file. Writes asked for in one turn of the event loop share a transaction, and so one sync.
+ * The SQLite file. Writes asked for in a row share a transaction, and so one sync.
  * A transaction begins and ends without yielding, which is why no read can see into it.
  */
 export class Database {
@@ -80,7 +81,7 @@ export class Database {
         const result = change();
         return () => resolve(result);
       };
-      if (this.writes.push({ apply, reject }) === 1) setImmediate(() => this.commit());
+      if (this.writes.push({ apply, reject }) === 1) this.gather(0, performance.now() + MAX_GATHERING_MS);
     });
   }
 
@@ -103,6 +104,15 @@ export class Database {
     }
     this.statements.clear();
     this.sqlite.close();
+  }
+
+  /** A commit costs far more than a write, so it waits while each turn of the event loop brings more. */
+  private gather(seen: number, deadline: number): void {
+    setImmediate(() => {
+      const { length } = this.writes;
+      if (length > seen && performance.now() < deadline) this.gather(length, deadline);
+      else this.commit();
+    });
   }
 
   private commit(): void {

@@ -172,7 +172,14 @@ export async function advance<State>(core: Core, line: Line<State>, newcomer?: J
       await records.wake(core, saved.current);
     }
     if (view.isFirst) return head.holders;
-    const told = await sideBySide(head.holders, (ticket) => tell(core, line, ticket, { view, joiner, wakesAll }));
+    const told = await sideBySide(head.holders, async (ticket) => {
+      const hadRow = !before?.holders.some(({ id }) => id === ticket.id) && ticket !== joiner?.member.ticket;
+      const [isTold] = await Promise.all([
+        tell(core, line, ticket, { view, joiner, wakesAll }),
+        hadRow && dequeue(core, line, ticket.id),
+      ]);
+      return isTold;
+    });
     if (told.every(Boolean)) return head.holders;
     // It may be the joiner that has left, so what it said of itself counts no more.
     joiner &&= { ...joiner, hasRow: true };
@@ -250,7 +257,6 @@ async function tell<State>(
   { view, joiner, wakesAll }: { view: LineView<State>; joiner: Joiner<State> | undefined; wakesAll?: boolean },
 ): Promise<boolean> {
   const known = [...view.staying, ...view.left].find((member) => member.ticket.id === ticket.id);
-  if (!known && ticket !== joiner?.member.ticket) await dequeue(core, line, ticket.id);
   const place = known && placeOf(line, known);
   const isTold = (own: Place): boolean => own.granted === true && !own.alone && !wakesAll;
   if (known && (!place || isTold(place))) return true;
