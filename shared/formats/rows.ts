@@ -6,6 +6,7 @@ import { about, type Bytes, peek, type Source } from "./bytes.ts";
 import { TooLarge } from "./compression.ts";
 import { rootOf } from "./decode.ts";
 import { gunzip } from "./gzip.ts";
+import { readJsonLines } from "./json-lines.ts";
 import type { Cipher, Decryption } from "./pgp.ts";
 import { allRows, type Row } from "./table.ts";
 import { decodeStream } from "./text.ts";
@@ -146,7 +147,7 @@ async function* parse(name: string, start: Buffer, bytes: Bytes, options: RowOpt
     const isTsv = /\.tsv$/i.test(name) && start[0] !== 0xff;
     return yield* selected((await import("./csv.ts")).readCsv(text, { skip, isTsv }), options);
   }
-  if (format === "jsonl") return yield* selected((await import("./json-lines.ts")).readJsonLines(text, skip), options);
+  if (format === "jsonl") return yield* selected(readJsonLines(text, skip), options);
   if (isStreamed) {
     const read =
       format === "json" ? (await import("./json-rows.ts")).readJson : (await import("./xml-rows.ts")).readXml;
