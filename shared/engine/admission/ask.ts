@@ -17,9 +17,8 @@ import { supersederOf } from "./supersede.ts";
  */
 export async function askLines(host: Host, stored: Stored<Run>, automation: Automation): Promise<Stored<Run> | null> {
   const places: Place[] = [];
-  for (const held of stored.value.admission.places ?? []) {
-    const place =
-      held.granted && !isSureOf(stored.value, held) ? { ...held, granted: undefined, alone: undefined } : held;
+  for (const own of stored.value.admission.places ?? []) {
+    const place = isSureOf(stored.value, own) ? own : { ...own, granted: undefined, alone: undefined };
     // While an upgrade puts the older runs in line, a newer one must not take their key.
     const mayAsk = !place.granted && place.line !== "rate" && !(automation.upgrade && place.line === "order");
     // An event takes its place before it is acknowledged. If it has none by now, its intake was cut off.

@@ -117,7 +117,8 @@ export async function dequeue(core: Core, line: Line, id: string): Promise<void>
 
 /**
  * Stands a run in line, which can be repeated. Gives its ticket if it may go now. The run's record is left to the
- * caller. A ticket that comes as `alone` may be granted as such. `known` saves a read: it is the head as it was before the run was stored.
+ * caller. A ticket that comes as `alone` may be granted as such. `known` saves a read: it is the head as it was before
+ * the run was stored.
  */
 export async function join<State>(
   core: Core,

@@ -12,6 +12,7 @@ import {
   mayBeHeldUp,
   membersOf,
   readTickets,
+  type Ticket,
   tickets,
 } from "./line.ts";
 import { completeSteps, progressOfChain } from "./progress.ts";
@@ -42,13 +43,16 @@ export function orderLine(core: Core, { automation, incarnation }: Owned, key: s
       if (holder) state = ticket > (state.last ?? "") ? { ...state, last: ticket } : state;
       else if (state.hasFailures && !(await hasOpenFailure(core, line))) state = { ...state, hasFailures: undefined };
       const mayBeAlone = holder === newcomer && !second && !state.hasFailures;
-      const holders = holder
-        ? [holder.ticket.alone && !mayBeAlone ? { ...holder.ticket, alone: undefined } : holder.ticket]
-        : [];
+      const holders = holder ? [mayBeAlone ? holder.ticket : withCompany(holder.ticket)] : [];
       return { holders, state, keepMs: state.hasFailures && "for ever" };
     },
   };
   return line;
+}
+
+/** Any other ticket stays the same object, by which the line knows a newcomer's. */
+function withCompany(ticket: Ticket): Ticket {
+  return ticket.alone ? { ...ticket, alone: undefined } : ticket;
 }
 
 /** Keys are digests, whose first digit spreads them over 16 partitions. */
@@ -105,6 +109,7 @@ export async function afterChain(core: Core, line: Line<KeyState>, state: KeySta
   return { ...state, ...history, hasFailures: true };
 }
 
+/** A version that the line was not told on arrival counts once it has been delivered. */
 function latestAfter({ clock }: Core, { latest }: KeyState, run: Run): KeyState["latest"] {
   const { version } = run.admission.ordering ?? {};
   if (!version?.untold || endOf(run)?.status !== "success") return latest;
