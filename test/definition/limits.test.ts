@@ -4,7 +4,8 @@ import { evaluate } from "../../shared/expressions/expression.ts";
 const doubled = (seed, twice) => `$reduce([1..60], function($x, $_) { ${twice} }, ${seed})`;
 
 test.each([
-  ["a loop without end", "($f := function($n) { $f($n + 1) }; $f(0))", /limit of 1 s/],
+  // Which limit it meets first depends on how fast the machine is.
+  ["a loop without end", "($f := function($n) { $f($n + 1) }; $f(0))", /limit of (1 s|128 MiB)/],
   ["a pattern that backtracks", `$contains("${"a".repeat(60)}!", /^(a+)+$/)`, /limit of 1 s/],
   ["recursion without end", "($f := function($n) { 1 + $f($n) }; $f(0))", /limit of/],
   [

@@ -1,4 +1,4 @@
-import { getHeapStatistics } from "node:v8";
+import { getHeapSpaceStatistics } from "node:v8";
 import { createContext, Script } from "node:vm";
 import { LongNumber } from "../../values/long-number.ts";
 import { processor } from "../scope.ts";
@@ -52,7 +52,7 @@ export class Meter {
     const now = performance.now();
     if (now > this.deadline) throw new Overrun();
     if (now < this.nextHeapCheck) return;
-    const used = getHeapStatistics().used_heap_size;
+    const used = heapInUse();
     this.heapLimit ??= used + MEMORY_LIMIT;
     if (used > this.heapLimit) {
       throw new Error(`it needed more than the memory limit of ${MEMORY_LIMIT / MIB} MiB for one expression`);
@@ -74,6 +74,12 @@ export class Meter {
       context.work = undefined;
     }
   }
+}
+
+/** Without the young generation, which is mostly garbage and on Node 24 can be as large as the limit. */
+function heapInUse(): number {
+  const spaces = getHeapSpaceStatistics().filter(({ space_name }) => space_name !== "new_space");
+  return spaces.reduce((sum, { space_used_size }) => sum + space_used_size, 0);
 }
 
 let interrupter: { context: Record<string, unknown>; script: Script } | undefined;
