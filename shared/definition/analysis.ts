@@ -181,3 +181,8 @@ function fingerprintOf({ action, paging }: Step, written: Json, urls?: Map<strin
   }
   return digest([action.type, canonicalJson(sent)]);
 }
+
+/** It changes something outside. */
+export function isEffect({ traits }: Pick<AnalysedStep, "traits">): boolean {
+  return !traits.lookup && !traits.waits;
+}

@@ -1,4 +1,4 @@
-import type { AnalysedStep } from "../../definition/analysis.ts";
+import { type AnalysedStep, isEffect } from "../../definition/analysis.ts";
 import type { ChainProgress } from "../../rules/order.ts";
 import { countsOf } from "../../rules/tally.ts";
 import type { Counts } from "../../rules/verdict.ts";
@@ -22,9 +22,7 @@ export async function progressOfChain(core: Core, newest: Run): Promise<ChainPro
   const steps = (await plansOf(core, chain)).flat();
   return {
     succeeded: chain.some((run) => endOf(run)?.status === "success"),
-    effects: steps.flatMap(({ id, traits, counts }) =>
-      counts.success > 0 && !traits.lookup && !traits.waits ? id : [],
-    ),
+    effects: steps.filter((step) => step.counts.success > 0 && isEffect(step)).map(({ id }) => id),
   };
 }
 

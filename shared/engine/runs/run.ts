@@ -261,6 +261,11 @@ export function waitsByDesign({ plan }: Run): boolean {
   return (awaited(plan.tally)?.what ?? "retry") !== "retry";
 }
 
+/** Asked by the worker that has the run. An earlier one died, and may have made a call without a trace. */
+export function followsCrash({ workers }: Run): boolean {
+  return (workers.unreleased ?? 0) > 1;
+}
+
 export function placeIn({ admission: { places } }: Run, line: LineKind): Place | undefined {
   return places?.find((place) => place.line === line);
 }

@@ -1,5 +1,5 @@
 import type { RetryPlanResource } from "../../api/resources.ts";
-import type { AnalysedStep } from "../../definition/analysis.ts";
+import { type AnalysedStep, isEffect } from "../../definition/analysis.ts";
 import { isOpen, operationId, type PageState, progressOf } from "../../rules/page.ts";
 import { totalOf } from "../../rules/tally.ts";
 import { requireAutomation } from "../automations/record.ts";
@@ -47,7 +47,7 @@ export async function showRetryPlan(
 
   const rows = steps.map(({ id, traits }, index) => ({
     id,
-    sends: !traits.lookup && !traits.waits,
+    sends: isEffect({ traits }),
     isNew: !former.some((step) => step.id === formerIds[index]),
     ...{ kept: 0, due: basis ? 0 : 1, inDoubt: 0, again: 0 },
   }));

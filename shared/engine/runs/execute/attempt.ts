@@ -12,6 +12,7 @@ import { appendRows, previewOf, valuesOf } from "../lists.ts";
 import { checkEarlierCopies } from "../retry/copies.ts";
 import { idempotencyKey } from "../retry/idempotency.ts";
 import { isAskedFor, mayDouble, reliesOnKey, serviceOf, unansweredWith } from "../retry/unanswered.ts";
+import { followsCrash } from "../run.ts";
 import type { StepContext } from "./item-context.ts";
 import { noteCall, recordFailure, recordResult, traceOf } from "./outcome.ts";
 import type { Session, Task } from "./session.ts";
@@ -51,7 +52,6 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
   if (reliesOnKey(step) && mayDouble(operation, call) && !isAskedFor(session.run))
     return recordFailure(context, task, new Failure("conflict", HELD_CALL), "unattempted");
 
-  const followsCrash = (session.run.workers.unreleased ?? 0) > 1;
   const isListed = listsCalls(context, task);
   // A first run's single call is spared the write: a crash shows in its run, and only a person retries it after a cancel.
   const isSavedAhead = isListed && (task.element !== undefined || session.run.retryNumber > 0);
@@ -61,7 +61,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     return;
   }
   if (isListed && !isSavedAhead)
-    task.operation = { ...operation, unanswered: unansweredWith(operation, call, followsCrash) };
+    task.operation = { ...operation, unanswered: unansweredWith(operation, call, followsCrash(session.run)) };
 
   if (!step.repeatable) {
     amend({ sending: true });
@@ -80,7 +80,7 @@ async function attempt(context: StepContext, task: Task): Promise<"continued" | 
     idempotencyKey: key,
     repeatable: step.repeatable,
     retryNumber: session.run.retryNumber,
-    followsCrash,
+    followsCrash: followsCrash(session.run),
     asksAfresh: step.traits.lookup === true && session.run.lineage?.retry?.mode === "replan",
     appendRows: (batches, start) => appendRows(session.storage, session.run, batches, start),
     storedRows: list && (() => valuesOf(session.storage, session.run, list)),

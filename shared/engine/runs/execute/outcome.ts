@@ -8,7 +8,7 @@ import { type Json, stringifyJson } from "../../../values/json.ts";
 import { shownError } from "../../calls.ts";
 import { storePayload } from "../pages.ts";
 import { callsOncePerFile, isCall, mayHaveArrived } from "../plan/half-done.ts";
-import { runId } from "../run.ts";
+import { followsCrash, runId } from "../run.ts";
 import type { StepContext } from "./item-context.ts";
 import type { Session, Task } from "./session.ts";
 
@@ -89,8 +89,7 @@ export function recordFailure(
 
   if (mayHaveArrived(step, kept)) noteFileCall(context);
 
-  // A worker that died may have made the call without a trace.
-  const followsDoubt = wasInDoubt || (run.workers.unreleased ?? 0) > 1;
+  const followsDoubt = wasInDoubt || followsCrash(run);
   const delay = how === "attempted" ? retryDelay(step, attempts, failure, followsDoubt) : null;
   if (delay !== null) {
     const at = parts.host.clock.now() + delay;
@@ -113,7 +112,7 @@ export function recordFailure(
 /** A 500 is no refusal, and a worker that died may have made a single call without a trace. */
 function isUnrefused({ session, step, item }: StepContext, { element }: Task, failure: Failure): boolean {
   if (!item.item.file || !isCall(step)) return false;
-  if (!element && (session.run.workers.unreleased ?? 0) > 1) return true;
+  if (!element && followsCrash(session.run)) return true;
   return isAnswerLost(failure) || (failure.kind === "server" && !failure.details.unsent);
 }
 

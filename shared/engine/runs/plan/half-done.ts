@@ -22,10 +22,6 @@ export function isCall({ action, traits }: AnalysedStep): boolean {
   return (action.type === "http" || action.type === "email") && !traits.lookup;
 }
 
-export function isEffect({ traits }: AnalysedStep): boolean {
-  return !traits.lookup && !traits.waits;
-}
-
 /** A definition that never removes its files means to send them at every listing. */
 export function callsOncePerFile({ definition, steps }: Version): boolean {
   return definition.trigger.type === "files" && steps.some(({ traits }) => traits.removesFile) && steps.some(isCall);

@@ -1,4 +1,4 @@
-import { type AnalysedStep, below, narrowed, type ScopePath } from "../../../definition/analysis.ts";
+import { type AnalysedStep, below, isEffect, narrowed, type ScopePath } from "../../../definition/analysis.ts";
 import { type LoadedItem, progressOf, readJsonText } from "../../../rules/page.ts";
 import { totalOf } from "../../../rules/tally.ts";
 import { Failure, orFailure } from "../../../values/failure.ts";
@@ -54,7 +54,7 @@ export async function checkCorrectable(core: Core, run: Run, { digest, steps }: 
 /** Whether a correction turns a condition shows only in the run. One that has not must not pass for delivered. */
 export function verdictOfCorrected({ lineage, plan }: Run, steps: AnalysedStep[], status: Ending): Ending {
   if (!lineage?.correction?.isUnsent) return status;
-  const effects = steps.filter(({ traits }) => !traits.lookup && !traits.waits);
+  const effects = steps.filter(isEffect);
   const hasSent = (effects.length > 0 ? effects : steps).some(({ id }) => totalOf(plan.tally, "success", id) > 0);
   if (hasSent || plan.foundDone) lineage.correction = { ...lineage.correction, isUnsent: undefined };
   if (!lineage.correction.isUnsent || status !== "success") return status;

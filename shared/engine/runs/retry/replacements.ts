@@ -1,4 +1,4 @@
-import type { AnalysedStep } from "../../../definition/analysis.ts";
+import { type AnalysedStep, isEffect } from "../../../definition/analysis.ts";
 import {
   isOpen,
   type PageState,
@@ -8,7 +8,6 @@ import {
   soleOperation,
   stepsOn,
 } from "../../../rules/page.ts";
-import { isEffect } from "../plan/half-done.ts";
 import { own, type Plan, type Run } from "../run.ts";
 import { type CarryTerms, doneAs } from "./carry-over.ts";
 import { makesUuid } from "./renames.ts";

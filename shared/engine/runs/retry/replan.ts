@@ -1,4 +1,4 @@
-import type { AnalysedStep } from "../../../definition/analysis.ts";
+import { type AnalysedStep, isEffect } from "../../../definition/analysis.ts";
 import { precedesRemoval } from "../../../files/progress.ts";
 import {
   isOpen,
@@ -19,7 +19,7 @@ import { fileId } from "../../store/seen-keys.ts";
 import type { Session } from "../execute/session.ts";
 import { readPageState, readPayload, storePayload, withStoredPayloads } from "../pages.ts";
 import type { FileSelection } from "../plan/file-selection.ts";
-import { isEffect, isHalfDone, withCallsInFlight } from "../plan/half-done.ts";
+import { isHalfDone, withCallsInFlight } from "../plan/half-done.ts";
 import { runKey, runs } from "../record.ts";
 import { mayHaveHalfDoneFiles, own, type Planning, type RetryMode, type Run, redoCount } from "../run.ts";
 import { type CarryTerms, carryOver } from "./carry-over.ts";
